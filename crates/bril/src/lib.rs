@@ -1,0 +1,1 @@
+//! Bril in and out for Ovir.

@@ -1,0 +1,1 @@
+//! Ovir's control-flow view: dominance, loops, SSA construction and placement.

@@ -1,0 +1,1 @@
+//! Ovir's reference interpreter.

@@ -1,0 +1,42 @@
+//! Ovir's IR: MLIR's model of ops, blocks and regions, held in per-function arenas.
+//!
+//! A [`Module`] owns its [`Function`]s. Each instruction points at an [`OpDef`], whose [`Meaning`]
+//! is all that the rest of the framework knows about it.
+
+pub mod attr;
+mod control;
+mod diagnostic;
+mod entity;
+mod function;
+mod intern;
+mod module;
+mod op;
+mod prim;
+mod registry;
+mod scalar;
+mod signature;
+mod source;
+mod substitution;
+mod target;
+mod term;
+mod types;
+mod verify;
+
+pub use attr::{Attr, Attrs, NamedAttr};
+pub use control::{Choice, Counter, Destination, Edge, RegionFlow, Transfer};
+pub use diagnostic::{Diagnostic, did_you_mean};
+pub use entity::{Block, Inst, Region, Value};
+pub use function::{Function, NewInst, Successor, ValueDef};
+pub use intern::Symbol;
+pub use module::{Alias, MODULE, Module, SymbolDef, Symbols};
+pub use op::{Hazard, Meaning, Memory, Op, OpDef, Pure, Upstream};
+pub use prim::{LibraryFn, Prim};
+pub use registry::{DuplicateOp, Registry, Staples};
+pub use scalar::Scalar;
+pub use signature::{Relation, Signature, Slot, TypeClass};
+pub use source::{Loc, Position, Source, Sources};
+pub use substitution::Substitution;
+pub use target::{Form, Native, Target};
+pub use term::{Concrete, Domain, Literal, Term};
+pub use types::{DYNAMIC, Shaped, ShapedKind, Type, TypeData};
+pub use verify::verify_ops;

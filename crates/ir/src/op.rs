@@ -1,0 +1,270 @@
+//! Op definitions: the one entry from which everything learns about an op.
+
+use crate::{Function, Inst, RegionFlow, Signature, Term};
+use std::any::Any;
+use std::hash::{Hash, Hasher};
+
+/// An op is its definition, and compares by address.
+pub type Op = &'static OpDef;
+
+/// A check of one instruction. An error continues a sentence that starts with the op's name.
+type Verify = fn(&Function, Inst) -> Result<(), String>;
+
+pub struct OpDef {
+    /// `dialect.name`.
+    pub name: &'static str,
+    /// One line for the reference.
+    pub doc: &'static str,
+    pub meaning: Meaning,
+    /// Whether its two operands may be swapped.
+    pub is_commutative: bool,
+    /// Whether it must end its block.
+    pub is_terminator: bool,
+    /// Its latency, roughly in cycles.
+    pub cost: u32,
+    pub upstream: Option<Upstream>,
+    /// Checks what the meaning does not imply. It runs before anything else looks at the op.
+    pub verify: Option<Verify>,
+    /// What other crates need from the op, such as its custom syntax, each found by its type.
+    pub interfaces: &'static [&'static (dyn Any + Sync)],
+}
+
+/// An op's spelling in upstream MLIR.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Upstream {
+    pub name: &'static str,
+    /// The keyword of the `predicate` that picks this op among those of that name.
+    pub predicate: Option<&'static str>,
+}
+
+/// What an op does, in terms that the framework implements.
+pub enum Meaning {
+    /// Anything: it may read and write all memory, and nothing moves into or out of its regions.
+    Unknown,
+    /// The number in its [`VALUE`](crate::attr::VALUE).
+    Constant,
+    /// Some value of its type, on which the program does not depend.
+    Undefined,
+    /// Nothing at all.
+    Nop,
+    Pure(Pure),
+    Memory(Memory),
+    /// Writes its operands on one line.
+    Print,
+    /// Fails with its [`MESSAGE`](crate::attr::MESSAGE) unless its operand holds. An effect.
+    Assert,
+    /// Traps with its message unless its operand holds. Like any trap, it may be optimized away.
+    Expect,
+    /// Calls its [`CALLEE`](crate::attr::CALLEE).
+    Call,
+    /// Goes to its one successor.
+    Jump,
+    /// Goes to its first successor if its operand holds, else to its second.
+    Branch,
+    /// Goes to the successor of the matching [`CASES`](crate::attr::CASES), else to its first.
+    Switch,
+    /// Leaves the function with its operands.
+    Return,
+    /// Ends a block that no correct run reaches, and traps with its message.
+    Unreachable,
+    /// Ends a region. The op that owns the region says where control goes.
+    Yield,
+    /// Runs its regions, and does nothing else.
+    Regions(RegionFlow),
+    /// Defines a function, whose body is its region.
+    Function,
+    /// Defines a buffer that lasts for the whole run.
+    Global,
+    /// Holds symbols in its region.
+    Module,
+}
+
+/// A total function of the operands.
+pub struct Pure {
+    pub signature: Signature,
+    pub term: Term,
+    /// When running the op does harm, although its value is defined.
+    pub hazards: &'static [Hazard],
+    /// When upstream MLIR's op gives poison instead of this value.
+    pub poison: Option<Term>,
+}
+
+pub struct Hazard {
+    pub when: Term,
+    /// The message of the trap. Without one the interpreter goes on, but a machine may fault.
+    pub trap: Option<&'static str>,
+}
+
+/// The operations on memory. A *place* is a pointer, or a buffer and an index for each dimension.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Memory {
+    /// Allocates until the function returns. The operands are a buffer's dynamic sizes, or a
+    /// pointer's count of cells, which may be left out if it is one.
+    Slot,
+    /// Allocates until freed, with the operands of `Slot`.
+    Alloc,
+    Free,
+    /// Reads a place.
+    Load,
+    /// Writes its first operand to the place that follows.
+    Store,
+    /// Moves a pointer by an `i64` count of cells, possibly out of its allocation.
+    Offset,
+    /// Copies all of its first buffer to its second.
+    Copy,
+    /// The buffer of the global in its [`GLOBAL_NAME`](crate::attr::GLOBAL_NAME).
+    GlobalAddress,
+    /// The size of a buffer in one dimension.
+    Dim,
+    /// The same buffer, under a type that knows more or less of its shape.
+    Cast,
+}
+
+impl OpDef {
+    pub const fn new(name: &'static str, doc: &'static str, meaning: Meaning) -> Self {
+        use Meaning::*;
+        let is_terminator =
+            matches!(meaning, Jump | Branch | Switch | Return | Unreachable | Yield);
+        Self {
+            name,
+            doc,
+            meaning,
+            is_commutative: false,
+            is_terminator,
+            cost: 1,
+            upstream: None,
+            verify: None,
+            interfaces: &[],
+        }
+    }
+
+    pub const fn pure(
+        name: &'static str,
+        doc: &'static str,
+        signature: Signature,
+        term: Term,
+    ) -> Self {
+        Self::new(name, doc, Meaning::Pure(Pure { signature, term, hazards: &[], poison: None }))
+    }
+
+    pub const fn commutative(self) -> Self {
+        Self { is_commutative: true, ..self }
+    }
+
+    pub const fn terminator(self) -> Self {
+        Self { is_terminator: true, ..self }
+    }
+
+    pub const fn cost(self, cost: u32) -> Self {
+        Self { cost, ..self }
+    }
+
+    pub const fn upstream(self, name: &'static str) -> Self {
+        Self { upstream: Some(Upstream { name, predicate: None }), ..self }
+    }
+
+    pub const fn upstream_predicate(self, name: &'static str, predicate: &'static str) -> Self {
+        Self { upstream: Some(Upstream { name, predicate: Some(predicate) }), ..self }
+    }
+
+    pub const fn verify(self, verify: Verify) -> Self {
+        Self { verify: Some(verify), ..self }
+    }
+
+    pub const fn interfaces(self, interfaces: &'static [&'static (dyn Any + Sync)]) -> Self {
+        Self { interfaces, ..self }
+    }
+
+    pub const fn hazards(mut self, hazards: &'static [Hazard]) -> Self {
+        self.pure_mut().hazards = hazards;
+        self
+    }
+
+    pub const fn poison_when(mut self, condition: Term) -> Self {
+        self.pure_mut().poison = Some(condition);
+        self
+    }
+
+    const fn pure_mut(&mut self) -> &mut Pure {
+        match &mut self.meaning {
+            Meaning::Pure(pure) => pure,
+            _ => panic!("only a pure op has hazards or poison"),
+        }
+    }
+
+    #[inline]
+    pub fn interface<T: Any>(&self) -> Option<&'static T> {
+        self.interfaces.iter().find_map(|&interface| (interface as &dyn Any).downcast_ref())
+    }
+
+    #[inline]
+    pub fn as_pure(&self) -> Option<&Pure> {
+        match &self.meaning {
+            Meaning::Pure(pure) => Some(pure),
+            _ => None,
+        }
+    }
+
+    /// The part of the name before the first dot.
+    pub fn dialect(&self) -> &'static str {
+        self.name.split_once('.').map_or("", |(dialect, _)| dialect)
+    }
+
+    /// Whether an instruction must run even if nothing uses its results.
+    ///
+    /// An op with regions has no effect of its own, but the instructions in them may.
+    #[inline]
+    pub fn has_effect(&self) -> bool {
+        use Meaning::*;
+        match self.meaning {
+            Constant | Undefined | Nop | Pure(_) | Expect | Regions(_) => false,
+            Memory(self::Memory::Slot | self::Memory::Alloc) => false,
+            Memory(_) => self.writes_memory(),
+            _ => true,
+        }
+    }
+
+    /// Whether a load after this op may differ from the same load before it.
+    #[inline]
+    pub fn writes_memory(&self) -> bool {
+        matches!(
+            self.meaning,
+            Meaning::Unknown
+                | Meaning::Call
+                | Meaning::Memory(Memory::Store | Memory::Copy | Memory::Free)
+        )
+    }
+}
+
+impl PartialEq for OpDef {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for OpDef {}
+
+impl Hash for OpDef {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+impl std::fmt::Debug for OpDef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// Declares a module's ops as statics, and lists them in its `OPS`.
+#[macro_export]
+macro_rules! ops {
+    ($($name:ident = $def:expr;)*) => {
+        $(pub static $name: $crate::OpDef = $def;)*
+
+        /// Every op of this module.
+        pub static OPS: &[$crate::Op] = &[$(&$name),*];
+    };
+}

@@ -1,0 +1,118 @@
+//! Source texts, and the locations that point into them.
+
+use crate::{Diagnostic, Symbol};
+use std::sync::{Arc, OnceLock};
+
+/// Where something came from.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct Loc {
+    /// A byte of one of the [`Sources`], all of which share one range of offsets; 0 if none.
+    offset: u32,
+    /// The text inside the `loc(...)` that the source gave, if it gave one.
+    pub written: Option<Symbol>,
+}
+
+impl Loc {
+    pub const UNKNOWN: Self = Self { offset: 0, written: None };
+}
+
+/// One input text.
+#[derive(Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+    base: u32,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The location of the byte at `offset` in this text.
+    #[inline]
+    pub fn loc(&self, offset: usize) -> Loc {
+        Loc { offset: self.base + offset.min(self.text.len()) as u32, written: None }
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+}
+
+/// A location as people read it. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, Debug)]
+pub struct Position<'a> {
+    pub source: &'a Source,
+    /// The byte offset in the source's text.
+    pub offset: usize,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl std::fmt::Display for Position<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.source.name, self.line, self.column)
+    }
+}
+
+/// Every text that a run has read: programs, their imports and rule files.
+#[derive(Default, Debug)]
+pub struct Sources(Vec<Arc<Source>>);
+
+impl Sources {
+    /// Adds a text, less its byte-order mark. Fails past 4 GiB in all.
+    pub fn add(
+        &mut self,
+        name: impl Into<String>,
+        text: impl Into<String>,
+    ) -> Result<Arc<Source>, Diagnostic> {
+        let (name, mut text) = (name.into(), text.into());
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        let base = self.0.last().map_or(1, |last| last.base as usize + last.text.len() + 1);
+        if u32::try_from(base + text.len() + 1).is_err() {
+            let message = format!("{name} takes the input past its limit of 4 GiB");
+            return Err(Diagnostic::new(Loc::UNKNOWN, message));
+        }
+        let source = Source { name, text, base: base as u32, line_starts: OnceLock::new() };
+        let source = Arc::new(source);
+        self.0.push(source.clone());
+        Ok(source)
+    }
+
+    /// Adds a file's bytes, which must be UTF-8.
+    pub fn add_bytes(
+        &mut self,
+        name: impl Into<String>,
+        bytes: Vec<u8>,
+    ) -> Result<Arc<Source>, Diagnostic> {
+        match String::from_utf8(bytes) {
+            Ok(text) => self.add(name, text),
+            Err(error) => {
+                let source = self.add(name, String::from_utf8_lossy(error.as_bytes()))?;
+                let loc = source.loc(error.utf8_error().valid_up_to());
+                Err(Diagnostic::new(loc, "this file is not UTF-8 text; save it as UTF-8"))
+            }
+        }
+    }
+
+    pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
+        let index = self.0.partition_point(|source| source.base <= loc.offset).checked_sub(1)?;
+        let source = &*self.0[index];
+        let offset = source.text.floor_char_boundary((loc.offset - source.base) as usize);
+        let starts = source.line_starts();
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        let column = source.text[starts[line - 1] as usize..offset].chars().count() + 1;
+        Some(Position { source, offset, line, column })
+    }
+}

@@ -1,0 +1,82 @@
+//! The types of the memory operations.
+
+use super::{Check, count, same_type};
+use crate::{DYNAMIC, Function, Inst, Memory, Shaped, Type, TypeData, Value};
+
+pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
+    let operands = f.operands(inst);
+    let operand = |index: usize| f.ty(operands[index]);
+    let result = || f.ty(f.result(inst));
+    match memory {
+        Memory::Slot | Memory::Alloc => match result().data() {
+            TypeData::Pointer(_) if operands.is_empty() => Ok(()),
+            TypeData::Pointer(_) => indices(f, "size", operands, 1, Type::I64),
+            _ => {
+                let dynamic = shape(result())?.iter().filter(|&&size| size == DYNAMIC).count();
+                indices(f, "size", operands, dynamic, Type::INDEX)
+            }
+        },
+        Memory::Free => cell(operand(0)).map(drop),
+        Memory::Load => same_type("a result", result(), place(f, operands)?),
+        Memory::Store => {
+            let (&value, rest) = operands.split_first().ok_or("needs a value to store")?;
+            same_type("a value", f.ty(value), place(f, rest)?)
+        }
+        Memory::Offset => {
+            if !matches!(operand(0).data(), TypeData::Pointer(_)) {
+                return Err(format!("needs a pointer, not {}", operand(0)));
+            }
+            same_type("an offset", operand(1), Type::I64)?;
+            same_type("a result", result(), operand(0))
+        }
+        Memory::Copy => compatible(operand(0), operand(1)),
+        Memory::Cast => compatible(operand(0), result()),
+        Memory::GlobalAddress => buffer(result()).map(drop),
+        Memory::Dim => {
+            buffer(operand(0))?;
+            same_type("a dimension", operand(1), Type::INDEX)?;
+            same_type("a result", result(), Type::INDEX)
+        }
+    }
+}
+
+/// Checks a base and its indices, and gives the type of the cell that they name.
+fn place(f: &Function, operands: &[Value]) -> Result<Type, String> {
+    let (&base, rest) = operands.split_first().ok_or("needs a pointer or a buffer")?;
+    let element = cell(f.ty(base))?;
+    let rank = if f.ty(base).as_buffer().is_some() { shape(f.ty(base))?.len() } else { 0 };
+    indices(f, "subscript", rest, rank, Type::INDEX)?;
+    Ok(element)
+}
+
+fn indices(f: &Function, what: &str, values: &[Value], expected: usize, ty: Type) -> Check {
+    count(what, values.len(), expected)?;
+    match f.types(values).find(|&found| found != ty) {
+        Some(found) => same_type(&format!("a {what}"), found, ty),
+        None => Ok(()),
+    }
+}
+
+fn cell(ty: Type) -> Result<Type, String> {
+    ty.cell().ok_or_else(|| format!("needs a pointer or a buffer, not {ty}"))
+}
+
+fn buffer(ty: Type) -> Result<&'static Shaped, String> {
+    ty.as_buffer().ok_or_else(|| format!("needs a buffer, not {ty}"))
+}
+
+fn shape(ty: Type) -> Result<&'static [i64], String> {
+    buffer(ty)?.shape.as_deref().ok_or_else(|| format!("needs a buffer of known rank, not {ty}"))
+}
+
+/// Checks that two buffer types can describe the same elements.
+fn compatible(a: Type, b: Type) -> Check {
+    let (first, second) = (buffer(a)?, buffer(b)?);
+    let agree = |(&x, &y): (&i64, &i64)| x == y || x == DYNAMIC || y == DYNAMIC;
+    let shapes = first.shape.as_ref().zip(second.shape.as_ref());
+    let shapes_agree = shapes.is_none_or(|(x, y)| x.len() == y.len() && x.iter().zip(y).all(agree));
+    if shapes_agree && first.element == second.element {
+        return Ok(());
+    }
+    Err(format!("needs buffers of one shape and element type, not {a} and {b}"))
+}

@@ -1,0 +1,1 @@
+//! Ovir's passes, pipeline text and parallel pass manager.

@@ -1,0 +1,1 @@
+//! Tests Ovir's rewrite rules against the meanings of their ops.

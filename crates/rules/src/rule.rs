@@ -1,0 +1,122 @@
+//! A checked rule: what the matcher, the tester and the listings read.
+
+use ovir_ir::{Loc, Op, Relation, Type, TypeClass};
+
+/// One direction of a rule. `a <=> b` gives two of these, with one name.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub loc: Loc,
+    /// Whether it holds only over the reals.
+    pub is_inexact: bool,
+    /// Whether it is the right-to-left half of `<=>`.
+    pub is_reversed: bool,
+    /// Always an [`ExprKind::Apply`]. It binds every variable, and every type that is not fixed.
+    pub lhs: Expr,
+    pub rhs: Expr,
+    pub guard: Option<Expr>,
+    pub variables: Vec<Variable>,
+    /// What each of the rule's types may be. An [`Expr`] names one by its index here.
+    pub types: Vec<TypeBound>,
+    /// The operand and result type of each conversion, and how they must stand.
+    pub relations: Vec<(Relation, usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The name with its sigil.
+    pub name: String,
+    /// Whether it is a `#c`, which matches only constants.
+    pub is_constant: bool,
+    pub ty: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum TypeBound {
+    Fixed(Type),
+    Class(TypeClass),
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// An index into [`Rule::variables`].
+    Variable(usize),
+    Literal(Literal),
+    /// `(bits ?x)`: the width of the type with this index.
+    Bits(usize),
+    /// A pure op.
+    Apply(Op, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Literal {
+    Int(i128),
+    /// The least signed integer.
+    Min,
+    Max,
+    /// The bits of an `f64`, so that `-0.0` differs from `0.0` and `nan` equals itself.
+    Float(u64),
+}
+
+impl Literal {
+    /// The literal as a value of type `ty`, if it fits.
+    pub fn bits(self, ty: Type) -> Option<u64> {
+        let scalar = ty.scalar()?;
+        match (self, scalar.is_float()) {
+            (Self::Int(value), false) => {
+                let range = -i128::from(scalar.sign_bit())..=i128::from(scalar.mask());
+                range.contains(&value).then_some(value as u64 & scalar.mask())
+            }
+            (Self::Min, false) => Some(scalar.sign_bit()),
+            (Self::Max, false) => Some(scalar.mask() >> 1),
+            (Self::Float(bits), true) => {
+                let value = f64::from_bits(bits);
+                let rounded = scalar.round(value);
+                let became = scalar.to_f64(rounded);
+                let keeps_its_scale =
+                    became.is_finite() == value.is_finite() && (became == 0.0) == (value == 0.0);
+                keeps_its_scale.then_some(rounded)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Expr {
+    /// The value of a literal or a `bits` when the rule's types are `types`, if it fits.
+    pub fn constant(&self, types: &[Type]) -> Option<u64> {
+        let literal = match self.kind {
+            ExprKind::Literal(literal) => literal,
+            ExprKind::Bits(of) => Literal::Int(types[of].scalar()?.width().into()),
+            _ => return None,
+        };
+        literal.bits(types[self.ty])
+    }
+
+    fn literals_fit(&self, types: &[Type]) -> bool {
+        match &self.kind {
+            ExprKind::Variable(_) => true,
+            ExprKind::Apply(_, args) => args.iter().all(|arg| arg.literals_fit(types)),
+            _ => self.constant(types).is_some(),
+        }
+    }
+}
+
+impl Rule {
+    /// Whether the rule claims to hold when its types are `types`.
+    pub fn admits(&self, types: &[Type]) -> bool {
+        let within = |(bound, &ty): (&TypeBound, &Type)| match *bound {
+            TypeBound::Fixed(fixed) => fixed == ty,
+            TypeBound::Class(class) => class.admits(ty),
+        };
+        self.types.iter().zip(types).all(within)
+            && self.relations.iter().all(|&(relation, t, u)| relation.holds(types[t], types[u]))
+            && [&self.lhs, &self.rhs].into_iter().chain(&self.guard).all(|e| e.literals_fit(types))
+    }
+}

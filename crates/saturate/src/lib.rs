@@ -1,0 +1,1 @@
+//! Equality saturation for Ovir, on egg.

@@ -1,0 +1,1 @@
+//! Control-flow clean-up and dead-code removal for Ovir.

@@ -1,0 +1,1 @@
+//! MLIR text in and out for Ovir, and the rendering of diagnostics.

@@ -1,0 +1,29 @@
+//! `core`, Ovir's functional core: arithmetic, functions and continuations.
+
+pub mod basic;
+pub mod chars;
+pub mod compare;
+pub mod control;
+pub mod convert;
+pub mod float;
+pub mod integer;
+pub mod library;
+mod rule_files;
+mod signatures;
+
+pub use rule_files::RULE_FILES;
+
+/// Every op of the dialect.
+pub fn ops() -> impl Iterator<Item = ovir_ir::Op> {
+    let modules = [
+        basic::OPS,
+        integer::OPS,
+        compare::OPS,
+        float::OPS,
+        library::OPS,
+        convert::OPS,
+        chars::OPS,
+        control::OPS,
+    ];
+    modules.into_iter().flatten().copied()
+}

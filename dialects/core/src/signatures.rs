@@ -1,0 +1,13 @@
+//! The signatures that several ops share.
+
+use ovir_ir::Slot::{Fixed, T};
+use ovir_ir::{Signature, Slot, Type, TypeClass};
+
+pub const BOOL: Slot = Fixed(Type::I1);
+
+pub const INT_UNARY: Signature = Signature::new(&[T], T, TypeClass::INT);
+pub const INT_BINARY: Signature = Signature::new(&[T, T], T, TypeClass::INT);
+pub const INT_COMPARE: Signature = Signature::new(&[T, T], BOOL, TypeClass::INT);
+pub const FLOAT_UNARY: Signature = Signature::new(&[T], T, TypeClass::FLOAT);
+pub const FLOAT_BINARY: Signature = Signature::new(&[T, T], T, TypeClass::FLOAT);
+pub const FLOAT_COMPARE: Signature = Signature::new(&[T, T], BOOL, TypeClass::FLOAT);

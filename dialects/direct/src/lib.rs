@@ -1,0 +1,10 @@
+//! `direct`, Ovir's direct-style dialect: calls that return values, and structured control flow.
+
+mod flow;
+pub mod ops;
+mod verify;
+
+/// Every op of the dialect.
+pub fn ops() -> impl Iterator<Item = ovir_ir::Op> {
+    ops::OPS.iter().copied()
+}

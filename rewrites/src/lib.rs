@@ -1,0 +1,1 @@
+//! Ovir's opt-in rule packs and standard pipelines.
