@@ -1,5 +1,15 @@
 //! Ovir's rule language: parser and type checker.
+//!
+//! [`parse`] turns a file into checked [`Rule`]s, each of which displays as text that parses back.
 
+mod infer;
+mod lexer;
+mod parser;
+mod print;
 mod rule;
 
+pub use parser::parse;
 pub use rule::{Expr, ExprKind, Literal, Rule, TypeBound, Variable};
+
+/// What an op's name starts with, if a rule gives it no prefix.
+const DEFAULT_PREFIX: &str = "core.";

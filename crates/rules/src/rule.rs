@@ -56,12 +56,33 @@ pub enum ExprKind {
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Literal {
+    /// An integer, or in a float's place the nearest float.
     Int(i128),
     /// The least signed integer.
     Min,
     Max,
     /// The bits of an `f64`, so that `-0.0` differs from `0.0` and `nan` equals itself.
     Float(u64),
+}
+
+impl TypeBound {
+    #[inline]
+    pub fn admits(self, ty: Type) -> bool {
+        match self {
+            Self::Fixed(fixed) => fixed == ty,
+            Self::Class(class) => class.admits(ty),
+        }
+    }
+
+    /// The types within both bounds, if there are any.
+    pub(crate) fn and(self, other: Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Class(a), Self::Class(b)) => a.and(b).map(Self::Class),
+            (Self::Fixed(ty), bound) | (bound, Self::Fixed(ty)) => {
+                bound.admits(ty).then_some(Self::Fixed(ty))
+            }
+        }
+    }
 }
 
 impl Literal {
@@ -73,6 +94,7 @@ impl Literal {
                 let range = -i128::from(scalar.sign_bit())..=i128::from(scalar.mask());
                 range.contains(&value).then_some(value as u64 & scalar.mask())
             }
+            (Self::Int(value), true) => Self::Float((value as f64).to_bits()).bits(ty),
             (Self::Min, false) => Some(scalar.sign_bit()),
             (Self::Max, false) => Some(scalar.mask() >> 1),
             (Self::Float(bits), true) => {
@@ -99,6 +121,14 @@ impl Expr {
         literal.bits(types[self.ty])
     }
 
+    /// Calls `visit` on this term and on each one inside it, in the order of the text.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        if let ExprKind::Apply(_, args) = &self.kind {
+            args.iter().for_each(|arg| arg.walk(visit));
+        }
+    }
+
     fn literals_fit(&self, types: &[Type]) -> bool {
         match &self.kind {
             ExprKind::Variable(_) => true,
@@ -109,14 +139,15 @@ impl Expr {
 }
 
 impl Rule {
+    /// The left side, the right side and the guard if there is one.
+    pub fn parts(&self) -> impl Iterator<Item = &Expr> {
+        [&self.lhs, &self.rhs].into_iter().chain(&self.guard)
+    }
+
     /// Whether the rule claims to hold when its types are `types`.
     pub fn admits(&self, types: &[Type]) -> bool {
-        let within = |(bound, &ty): (&TypeBound, &Type)| match *bound {
-            TypeBound::Fixed(fixed) => fixed == ty,
-            TypeBound::Class(class) => class.admits(ty),
-        };
-        self.types.iter().zip(types).all(within)
+        self.types.iter().zip(types).all(|(bound, &ty)| bound.admits(ty))
             && self.relations.iter().all(|&(relation, t, u)| relation.holds(types[t], types[u]))
-            && [&self.lhs, &self.rhs].into_iter().chain(&self.guard).all(|e| e.literals_fit(types))
+            && self.parts().all(|part| part.literals_fit(types))
     }
 }

@@ -1,0 +1,170 @@
+//! Infers a rule's types by unification.
+//!
+//! Each term starts with a type of its own, and each op's signature merges some of them and bounds
+//! others. The sets that are left become the rule's types. Conversions order those by width, and
+//! pushing least and greatest widths along that order shows a rule that could never apply.
+
+use crate::{Literal, TypeBound};
+use ovir_ir::{Diagnostic, Loc, Op, Relation, Scalar, Type, TypeClass};
+
+/// The types that have literals and a width.
+pub const NUMBER: TypeClass = TypeClass::INT.or(TypeClass::FLOAT);
+
+#[derive(Clone, Copy)]
+struct Unknown {
+    parent: usize,
+    /// Meaningful at the root of a set.
+    bound: TypeBound,
+    loc: Loc,
+}
+
+struct Conversion {
+    op: Op,
+    relation: Relation,
+    from: usize,
+    to: usize,
+    loc: Loc,
+}
+
+/// The constraints of one rule. A type is an index, from [`Self::fresh`].
+#[derive(Default)]
+pub struct Inference {
+    unknowns: Vec<Unknown>,
+    conversions: Vec<Conversion>,
+    literals: Vec<(Literal, usize, Loc)>,
+}
+
+/// A rule's types, numbered afresh.
+pub struct Solution {
+    /// The number of each type that was given out during inference.
+    pub renumbered: Vec<usize>,
+    pub types: Vec<TypeBound>,
+    /// Where each type first appears.
+    pub locs: Vec<Loc>,
+    pub relations: Vec<(Relation, usize, usize)>,
+}
+
+impl Inference {
+    pub fn clear(&mut self) {
+        self.unknowns.clear();
+        self.conversions.clear();
+        self.literals.clear();
+    }
+
+    pub fn fresh(&mut self, bound: TypeBound, loc: Loc) -> usize {
+        let parent = self.unknowns.len();
+        self.unknowns.push(Unknown { parent, bound, loc });
+        parent
+    }
+
+    pub fn literal(&mut self, literal: Literal, loc: Loc) -> usize {
+        let class = match literal {
+            Literal::Int(_) => NUMBER,
+            Literal::Min | Literal::Max => TypeClass::INT,
+            Literal::Float(_) => TypeClass::FLOAT,
+        };
+        let ty = self.fresh(TypeBound::Class(class), loc);
+        self.literals.push((literal, ty, loc));
+        ty
+    }
+
+    pub fn convert(&mut self, op: Op, relation: Relation, [from, to]: [usize; 2], loc: Loc) {
+        if relation != Relation::Any {
+            self.conversions.push(Conversion { op, relation, from, to, loc });
+        }
+    }
+
+    fn root(&self, mut ty: usize) -> usize {
+        while self.unknowns[ty].parent != ty {
+            ty = self.unknowns[ty].parent;
+        }
+        ty
+    }
+
+    /// Makes two types one, or gives the bounds that keep them apart.
+    pub fn unify(&mut self, a: usize, b: usize) -> Result<(), [TypeBound; 2]> {
+        let (a, b) = (self.root(a), self.root(b));
+        let bounds = [self.unknowns[a].bound, self.unknowns[b].bound];
+        // The earlier one stays the root, so types are numbered in the order of the text.
+        self.unknowns[a.min(b)].bound = bounds[0].and(bounds[1]).ok_or(bounds)?;
+        self.unknowns[a.max(b)].parent = a.min(b);
+        Ok(())
+    }
+
+    pub fn solve(&self) -> Result<Solution, Diagnostic> {
+        let mut renumbered = Vec::with_capacity(self.unknowns.len());
+        let (mut types, mut locs) = (Vec::new(), Vec::new());
+        for (index, unknown) in self.unknowns.iter().enumerate() {
+            renumbered.push(renumbered.get(unknown.parent).copied().unwrap_or(types.len()));
+            if unknown.parent == index {
+                types.push(unknown.bound);
+                locs.push(unknown.loc);
+            }
+        }
+        let relation = |c: &Conversion| (c.relation, renumbered[c.from], renumbered[c.to]);
+        let relations = self.conversions.iter().map(relation).collect();
+        let solution = Solution { renumbered, types, locs, relations };
+        self.check_literals(&solution, &self.widths(&solution)?)?;
+        Ok(solution)
+    }
+
+    /// The least and the greatest width that each type can have.
+    fn widths(&self, solution: &Solution) -> Result<Vec<(u32, u32)>, Diagnostic> {
+        let initial = |bound: &TypeBound| match *bound {
+            TypeBound::Fixed(ty) => ty.scalar().map_or((1, 64), |s| (s.width(), s.width())),
+            TypeBound::Class(TypeClass::FLOAT) => (16, 64),
+            TypeBound::Class(_) => (1, 64),
+        };
+        let mut widths: Vec<_> = solution.types.iter().map(initial).collect();
+        let mut is_changing = true;
+        while std::mem::take(&mut is_changing) {
+            for (conversion, &(relation, t, u)) in self.conversions.iter().zip(&solution.relations)
+            {
+                let mut order = |narrow: usize, wide: usize, gap: u32| {
+                    let before = (widths[narrow], widths[wide]);
+                    widths[wide].0 = widths[wide].0.max(widths[narrow].0 + gap);
+                    widths[narrow].1 = widths[narrow].1.min(widths[wide].1.saturating_sub(gap));
+                    is_changing |= before != (widths[narrow], widths[wide]);
+                    widths[wide].0 <= widths[wide].1
+                };
+                let bounds = (solution.types[t], solution.types[u]);
+                let can_hold = match (relation, bounds) {
+                    (_, (TypeBound::Fixed(t), TypeBound::Fixed(u))) => relation.holds(t, u),
+                    (Relation::Wider, _) => order(t, u, 1),
+                    (Relation::Narrower, _) => order(u, t, 1),
+                    (Relation::SameWidth, _) => order(t, u, 0) && order(u, t, 0),
+                    _ => t != u && (bounds.0.admits(Type::INDEX) || bounds.1.admits(Type::INDEX)),
+                };
+                if !can_hold {
+                    let name = conversion.op.name;
+                    let message = match bounds {
+                        (TypeBound::Fixed(t), TypeBound::Fixed(u)) => {
+                            format!("`{name}` needs {relation}, but converts {t} to {u}")
+                        }
+                        _ => format!("`{name}` needs {relation}, which no types give in this rule"),
+                    };
+                    return Err(Diagnostic::new(conversion.loc, message));
+                }
+            }
+        }
+        Ok(widths)
+    }
+
+    fn check_literals(&self, solution: &Solution, widths: &[(u32, u32)]) -> Result<(), Diagnostic> {
+        for &(literal, ty, loc) in &self.literals {
+            let ty = solution.renumbered[ty];
+            let (widest, others) = match solution.types[ty] {
+                TypeBound::Fixed(fixed) => (fixed, ""),
+                TypeBound::Class(class) if class.admits(Type::F64) => (Type::F64, ""),
+                TypeBound::Class(_) => {
+                    (Type::number(Scalar::Int(widths[ty].1 as u8)), ", the widest type it can have")
+                }
+            };
+            if literal.bits(widest).is_none() {
+                let message = format!("the literal {literal} does not fit in {widest}{others}");
+                return Err(Diagnostic::new(loc, message));
+            }
+        }
+        Ok(())
+    }
+}

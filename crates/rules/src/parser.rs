@@ -1,0 +1,389 @@
+//! Parses a rule file by recursive descent, inferring types on the way.
+
+use crate::infer::{Inference, NUMBER, Solution};
+use crate::lexer::{self, Token};
+use crate::{DEFAULT_PREFIX, Expr, ExprKind, Rule, TypeBound, Variable};
+use logos::{Lexer, Logos};
+use ovir_ir::{
+    Diagnostic, Loc, Meaning, Op, Registry, Signature, Slot, Source, Type, TypeClass, did_you_mean,
+};
+use rustc_hash::FxHashMap;
+
+const MAX_DEPTH: usize = 64;
+const MAX_TERMS: usize = 1000;
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+/// Reads and checks every rule of a file, in order. A `<=>` gives two.
+pub fn parse(source: &Source, registry: &Registry) -> Parsed<Vec<Rule>> {
+    let mut parser = Parser {
+        source,
+        registry,
+        lexer: Token::lexer(source.text()),
+        token: Token::End,
+        names: FxHashMap::default(),
+        full_name: String::new(),
+        inference: Inference::default(),
+        variables: Vec::new(),
+        first_uses: Vec::new(),
+        terms: 0,
+    };
+    parser.advance();
+    let mut rules = Vec::new();
+    while parser.token != Token::End {
+        parser.rule(&mut rules)?;
+    }
+    Ok(rules)
+}
+
+struct Parser<'a> {
+    source: &'a Source,
+    registry: &'a Registry,
+    lexer: Lexer<'a, Token>,
+    /// The next token, which the lexer has just read.
+    token: Token,
+    names: FxHashMap<&'a str, Loc>,
+    /// A buffer for adding the default prefix to an op's name.
+    full_name: String,
+
+    // The rest describes the current rule.
+    inference: Inference,
+    variables: Vec<Variable>,
+    first_uses: Vec<Loc>,
+    terms: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn advance(&mut self) {
+        self.token = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Stray));
+    }
+
+    fn loc(&self) -> Loc {
+        self.source.loc(match self.token {
+            Token::End => self.source.text().trim_end().len(),
+            _ => self.lexer.span().start,
+        })
+    }
+
+    fn eat(&mut self, token: Token) -> bool {
+        self.take(token).is_some()
+    }
+
+    fn eat_word(&mut self, word: &str) -> bool {
+        self.lexer.slice() == word && self.eat(Token::Word)
+    }
+
+    /// The text of the next token, if it is a `token`.
+    fn take(&mut self, token: Token) -> Option<&'a str> {
+        let text = (self.token == token).then(|| self.lexer.slice())?;
+        self.advance();
+        Some(text)
+    }
+
+    fn expect(&mut self, token: Token, what: &str) -> Parsed<&'a str> {
+        self.take(token).ok_or_else(|| self.expected(what))
+    }
+
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.loc(), message)
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        let found = self.lexer.slice().escape_debug();
+        self.error(match self.token {
+            Token::End => format!("the file ends in the middle of a rule; expected {what}"),
+            _ => format!("expected {what}, found `{found}`"),
+        })
+    }
+
+    fn rule(&mut self, rules: &mut Vec<Rule>) -> Parsed<()> {
+        if self.lexer.slice() == "op" {
+            return Err(self.error("`op` definitions are not supported in rule files"));
+        }
+        let is_inexact = self.eat_word("inexact");
+        if !self.eat_word("rule") {
+            let mut error = self.expected("`rule`");
+            if self.token == Token::Word {
+                error.message += &did_you_mean(self.lexer.slice(), ["rule", "inexact", "if"]);
+            }
+            return Err(error);
+        }
+        let loc = self.loc();
+        let name = self.expect(Token::Word, "the rule's name")?;
+        self.expect(Token::Colon, "`:` after the rule's name")?;
+        if let Some(first) = self.names.insert(name, loc) {
+            let message = format!("this file already has a rule named `{name}`");
+            return Err(Diagnostic::new(loc, message).note(first, "the first is here"));
+        }
+
+        self.inference.clear();
+        self.first_uses.clear();
+        self.terms = 0;
+        let lhs_loc = self.loc();
+        let lhs = self.expr(0)?;
+        let is_reversible = self.eat(Token::BothWays);
+        if !is_reversible {
+            self.expect(Token::Forwards, "`=>` or `<=>`")?;
+        }
+        let rhs_loc = self.loc();
+        let rhs = self.expr(0)?;
+        self.inference.unify(lhs.ty, rhs.ty).map_err(|[left, right]| {
+            Diagnostic::new(rhs_loc, format!("the right side is {right}, but the left is {left}"))
+        })?;
+        let guard = self.eat_word("if").then(|| self.guard()).transpose()?;
+
+        let Solution { renumbered, types, locs, relations } = self.inference.solve()?;
+        let (name, variables) = (name.to_owned(), std::mem::take(&mut self.variables));
+        let is_reversed = false;
+        let mut rule = Rule {
+            name,
+            loc,
+            is_inexact,
+            is_reversed,
+            lhs,
+            rhs,
+            guard,
+            variables,
+            types,
+            relations,
+        };
+        renumber(&mut rule, &renumbered);
+        default_widths(&mut rule);
+
+        self.check_bindings(&rule, lhs_loc, &locs)?;
+        let reversed = is_reversible.then(|| {
+            let (lhs, rhs) = (rule.rhs.clone(), rule.lhs.clone());
+            Rule { is_reversed: true, lhs, rhs, ..rule.clone() }
+        });
+        if let Some(reversed) = &reversed {
+            self.check_bindings(reversed, rhs_loc, &locs)?;
+        }
+        rules.push(rule);
+        rules.extend(reversed);
+        Ok(())
+    }
+
+    fn guard(&mut self) -> Parsed<Expr> {
+        let loc = self.loc();
+        let guard = self.expr(0)?;
+        self.require(guard.ty, TypeBound::Fixed(Type::I1), loc, "a guard")?;
+        Ok(guard)
+    }
+
+    /// Checks that a match of the left side says all that the rest of the rule needs.
+    fn check_bindings(&self, rule: &Rule, lhs_loc: Loc, type_locs: &[Loc]) -> Parsed<()> {
+        let (opening, side) = match rule.is_reversed {
+            true => ("this `<=>` cannot run backwards: ", "right"),
+            false => ("", "left"),
+        };
+        let fail =
+            |loc, cause| Err(Diagnostic::new(loc, format!("{opening}the {side} side {cause}")));
+        if !matches!(rule.lhs.kind, ExprKind::Apply(..)) {
+            return fail(lhs_loc, "must be an op, as in `(add ?x 0)`".into());
+        }
+        let mut is_bound = vec![false; rule.variables.len() + rule.types.len()];
+        let (has_variable, has_type) = is_bound.split_at_mut(rule.variables.len());
+        rule.lhs.walk(&mut |expr| {
+            has_type[expr.ty] = true;
+            if let ExprKind::Variable(index) = expr.kind {
+                has_variable[index] = true;
+            }
+        });
+        if let Some(index) = has_variable.iter().position(|&has| !has) {
+            let name = &rule.variables[index].name;
+            return fail(self.first_uses[index], format!("does not bind `{name}`"));
+        }
+        let is_open = |&ty: &usize| !has_type[ty] && matches!(rule.types[ty], TypeBound::Class(_));
+        match (0..rule.types.len()).find(is_open) {
+            Some(ty) => {
+                fail(type_locs[ty], "does not determine this type; give it with `:TYPE`".into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn expr(&mut self, depth: usize) -> Parsed<Expr> {
+        let loc = self.loc();
+        self.terms += 1;
+        if self.terms > MAX_TERMS {
+            return Err(self.error(format!("this rule is past the limit of {MAX_TERMS} terms")));
+        }
+        let text = self.lexer.slice();
+        let expr = match self.token {
+            Token::Open if depth == MAX_DEPTH => {
+                return Err(self.error(format!("terms nest past the limit of {MAX_DEPTH} levels")));
+            }
+            Token::Open => return self.application(depth),
+            Token::Variable => {
+                let index = self.variable(text, loc);
+                Expr { kind: ExprKind::Variable(index), ty: self.variables[index].ty }
+            }
+            Token::Word => {
+                let literal = lexer::literal(text).ok_or_else(|| self.not_a_literal(text))?;
+                Expr { kind: ExprKind::Literal(literal), ty: self.inference.literal(literal, loc) }
+            }
+            _ if text == "{" || text == "@" => {
+                return Err(self.error("patterns over an op's attributes are not supported"));
+            }
+            _ if depth > 0 => return Err(self.expected("an operand or `)`")),
+            _ => return Err(self.expected("a term")),
+        };
+        self.advance();
+        self.annotation(expr.ty)?;
+        Ok(expr)
+    }
+
+    fn not_a_literal(&self, word: &str) -> Diagnostic {
+        self.error(match word {
+            _ if word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
+                format!("`{word}` is not a number that fits any type")
+            }
+            "rule" | "inexact" | "if" => return self.expected("the rest of the term"),
+            "true" | "false" => format!("`{word}` is not a literal; write 1 or 0"),
+            _ => format!("`{word}` is not a literal; a variable is written `?{word}`"),
+        })
+    }
+
+    fn variable(&mut self, name: &str, loc: Loc) -> usize {
+        self.variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
+            let ty = self.inference.fresh(TypeBound::Class(TypeClass::ANY), loc);
+            let is_constant = name.starts_with('#');
+            self.variables.push(Variable { name: name.to_owned(), is_constant, ty });
+            self.first_uses.push(loc);
+            self.variables.len() - 1
+        })
+    }
+
+    /// Reads an optional `:TYPE`.
+    fn annotation(&mut self, ty: usize) -> Parsed<()> {
+        if !self.eat(Token::Colon) {
+            return Ok(());
+        }
+        let loc = self.loc();
+        let name = self.expect(Token::Word, "a type")?;
+        let fixed = Type::named(name).ok_or_else(|| {
+            let known = "the types are i1 to i64, index, f16, bf16, f32 and f64";
+            Diagnostic::new(loc, format!("unknown type `{name}`; {known}"))
+        })?;
+        let stated = self.inference.fresh(TypeBound::Fixed(fixed), loc);
+        self.inference.unify(ty, stated).map_err(|[actual, _]| {
+            Diagnostic::new(loc, format!("this term is {actual}, so it cannot be {fixed}"))
+        })
+    }
+
+    fn require(&mut self, ty: usize, bound: TypeBound, loc: Loc, what: &str) -> Parsed<()> {
+        let required = self.inference.fresh(bound, loc);
+        self.inference.unify(ty, required).map_err(|[actual, _]| {
+            Diagnostic::new(loc, format!("{what} must be {bound}, but this is {actual}"))
+        })
+    }
+
+    fn application(&mut self, depth: usize) -> Parsed<Expr> {
+        self.advance();
+        let loc = self.loc();
+        let name = self.expect(Token::Word, "an op's name")?;
+        if name == "bits" {
+            return self.bits(loc);
+        }
+        let (op, signature) = self.op(name).map_err(|message| Diagnostic::new(loc, message))?;
+        let mut generic = [None; 2];
+        let mut type_of = |slot, inference: &mut Inference| {
+            let mut fresh = |bound| inference.fresh(bound, loc);
+            match slot {
+                Slot::T => *generic[0].get_or_insert_with(|| fresh(TypeBound::Class(signature.t))),
+                Slot::U => *generic[1].get_or_insert_with(|| fresh(TypeBound::Class(signature.u))),
+                Slot::Fixed(ty) => fresh(TypeBound::Fixed(ty)),
+            }
+        };
+        let ty = type_of(signature.result, &mut self.inference);
+        self.annotation(ty)?;
+
+        let arity = signature.operands.len();
+        let mut args = Vec::with_capacity(arity);
+        while !self.eat(Token::Close) {
+            let arg_loc = self.loc();
+            let arg = self.expr(depth + 1)?;
+            if let Some(&slot) = signature.operands.get(args.len()) {
+                let wanted = type_of(slot, &mut self.inference);
+                self.inference.unify(wanted, arg.ty).map_err(|[wanted, actual]| {
+                    let message = format!("`{name}` needs {wanted} here, but this is {actual}");
+                    Diagnostic::new(arg_loc, message)
+                })?;
+            }
+            args.push(arg);
+        }
+        if args.len() != arity {
+            let plural = if arity == 1 { "" } else { "s" };
+            let message = format!("`{name}` takes {arity} operand{plural}, not {}", args.len());
+            return Err(Diagnostic::new(loc, message));
+        }
+        if let [Some(t), Some(u)] = generic {
+            self.inference.convert(op, signature.relation, [t, u], loc);
+        }
+        Ok(Expr { kind: ExprKind::Apply(op, args), ty })
+    }
+
+    /// Reads what follows `(bits`.
+    fn bits(&mut self, loc: Loc) -> Parsed<Expr> {
+        let ty = self.inference.fresh(TypeBound::Class(TypeClass::INT), loc);
+        self.annotation(ty)?;
+        let loc = self.loc();
+        let name = self.expect(Token::Variable, "a variable, whose width `bits` gives")?;
+        let index = self.variable(name, loc);
+        let of = self.variables[index].ty;
+        self.annotation(of)?;
+        self.require(of, TypeBound::Class(NUMBER), loc, "the operand of `bits`")?;
+        self.expect(Token::Close, "`)`")?;
+        Ok(Expr { kind: ExprKind::Bits(of), ty })
+    }
+
+    fn op(&mut self, name: &str) -> Result<(Op, Signature), String> {
+        self.full_name.clear();
+        self.full_name.extend([if name.contains('.') { "" } else { DEFAULT_PREFIX }, name]);
+        let Some(op) = self.registry.get(&self.full_name) else {
+            let pure = || self.registry.ops().filter(|op| op.as_pure().is_some()).map(|op| op.name);
+            let short = pure().filter_map(|name| name.strip_prefix(DEFAULT_PREFIX));
+            let hint = did_you_mean(name, pure().chain(short).chain(["bits"]));
+            return Err(format!("unknown op `{name}`{hint}"));
+        };
+        let subject = match &op.meaning {
+            Meaning::Pure(pure) => return Ok((op, pure.signature)),
+            Meaning::Constant => return Err("a constant is written as a literal or as `#c`".into()),
+            Meaning::Memory(_) => "memory",
+            Meaning::Call => "calls",
+            _ => "effects or control flow",
+        };
+        Err(format!("rules about {subject} are not supported: `{name}` is not a pure op"))
+    }
+}
+
+fn renumber(rule: &mut Rule, numbers: &[usize]) {
+    fn visit(expr: &mut Expr, numbers: &[usize]) {
+        expr.ty = numbers[expr.ty];
+        match &mut expr.kind {
+            ExprKind::Bits(of) => *of = numbers[*of],
+            ExprKind::Apply(_, args) => args.iter_mut().for_each(|arg| visit(arg, numbers)),
+            _ => {}
+        }
+    }
+    for part in [&mut rule.lhs, &mut rule.rhs].into_iter().chain(&mut rule.guard) {
+        visit(part, numbers);
+    }
+    for variable in &mut rule.variables {
+        variable.ty = numbers[variable.ty];
+    }
+}
+
+/// Gives `i64` to a width that only the guard uses, as in `(ult (bits ?x) 32)`.
+fn default_widths(rule: &mut Rule) {
+    let Some(guard) = &rule.guard else { return };
+    guard.walk(&mut |width| {
+        if let (ExprKind::Bits(_), TypeBound::Class(_)) = (&width.kind, rule.types[width.ty]) {
+            let mut is_matched = false;
+            rule.lhs.walk(&mut |expr| is_matched |= expr.ty == width.ty);
+            if !is_matched {
+                rule.types[width.ty] = TypeBound::Fixed(Type::I64);
+            }
+        }
+    });
+}
