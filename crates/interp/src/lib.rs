@@ -1,1 +1,30 @@
-//! Ovir's reference interpreter.
+//! Ovir's reference interpreter. It knows an op only by its [`Meaning`](ovir_ir::Meaning), and
+//! checks every division and every access to memory.
+//!
+//! ```
+//! use ovir_interp::{Limits, Program};
+//!
+//! fn run_main(module: &ovir_ir::Module) -> Result<(), Box<dyn std::error::Error>> {
+//!     let program = Program::new(module)?;
+//!     let main = program.entry("main")?;
+//!     let args = main.parse_args(&["42", "true"])?;
+//!     let outcome = main.run(&args, &Limits::default(), &mut std::io::stdout())?;
+//!     outcome.results.iter().for_each(|result| println!("{result}"));
+//!     Ok(())
+//! }
+//! ```
+//!
+//! On its first call, a function goes through `compile` to the register `bytecode` that the
+//! `machine` runs against the `heap`.
+
+mod bytecode;
+mod compile;
+mod datum;
+mod heap;
+mod machine;
+mod outcome;
+mod program;
+
+pub use datum::Datum;
+pub use outcome::{Limit, Limits, Outcome, Stop};
+pub use program::{Entry, Program};

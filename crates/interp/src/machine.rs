@@ -1,0 +1,292 @@
+//! Runs bytecode.
+//!
+//! The work is split in two. [`Machine::sprint`] is one flat dispatch loop that does only what is
+//! common and succeeds; it allocates nothing and builds no message, so its state stays in machine
+//! registers. At anything else it pauses, and [`Machine::attend`] looks at the op where it did: to
+//! perform it, to make room for it, or to work out why the run must stop.
+//!
+//! Calls live on two explicit stacks, one of frames and one of registers, so the depth of a
+//! program's recursion costs no native stack.
+
+mod memory;
+mod report;
+
+use crate::bytecode::{Code, Op, is_pointer, words};
+use crate::heap::{Handle, Heap};
+use crate::{Datum, Limit, Limits, Outcome, Program, Stop};
+use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value};
+use rustc_hash::FxHashMap;
+use std::io;
+
+/// A call in progress.
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    code: &'a Code,
+    /// The place of the op that it runs next or, in a caller, of its call.
+    pc: usize,
+    /// Where its registers start.
+    base: usize,
+    /// In a caller, where the registers for its call's results start.
+    results: usize,
+}
+
+pub struct Machine<'a> {
+    program: &'a Program<'a>,
+    limits: Limits,
+    out: &'a mut dyn io::Write,
+    frame: Frame<'a>,
+    callers: Vec<Frame<'a>>,
+    /// How many `callers` there is room for, within the limit.
+    max_callers: usize,
+    registers: Vec<u64>,
+    /// The steps that are left.
+    fuel: u64,
+    /// How often an [`Op::Idle`] ran.
+    idled: u64,
+    heap: Heap,
+    /// Each live slot with the depth of the call that owns it, innermost last.
+    slots: Vec<(usize, Handle)>,
+    /// The buffer of each global that has been used.
+    globals: FxHashMap<Inst, Handle>,
+}
+
+impl<'a> Machine<'a> {
+    /// A machine about to run the function at `entry`, whose parameters `args` must fit.
+    pub fn new(
+        program: &'a Program<'a>,
+        entry: usize,
+        args: &[Datum],
+        limits: Limits,
+        out: &'a mut dyn io::Write,
+    ) -> Self {
+        let code = program.code(entry);
+        let arg_words =
+            args.iter().flat_map(|arg| std::iter::repeat_n(arg.bits(), words(arg.ty())));
+        let mut registers: Vec<_> = arg_words.collect();
+        registers.resize(code.frame_size as usize, 0);
+        code.load_constants(&mut registers);
+        Self {
+            program,
+            limits,
+            out,
+            frame: Frame { code, pc: 0, base: 0, results: 0 },
+            callers: Vec::new(),
+            max_callers: 0,
+            registers,
+            fuel: limits.steps,
+            idled: 0,
+            heap: Heap::new(limits.memory),
+            slots: Vec::new(),
+            globals: FxHashMap::default(),
+        }
+    }
+
+    pub fn run(mut self) -> Result<Outcome, Stop> {
+        loop {
+            self.sprint();
+            if let Some(outcome) =
+                self.attend().map_err(|stop| stop.with_notes(self.backtrace()))?
+            {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// Runs up to an op that needs attention, and leaves that op wholly undone.
+    #[inline(never)]
+    fn sprint(&mut self) {
+        let Frame { mut code, mut pc, mut base, .. } = self.frame;
+        let mut fuel = self.fuel;
+        let mut ops = &code.ops[..];
+        let mut regs = &mut self.registers[base..];
+        macro_rules! reg {
+            ($reg:expr) => {
+                regs[$reg as usize]
+            };
+        }
+        loop {
+            macro_rules! or_pause {
+                ($attempt:expr) => {
+                    match $attempt {
+                        Some(success) => success,
+                        None => break,
+                    }
+                };
+            }
+            macro_rules! go {
+                ($target:expr, $steps:expr) => {{
+                    fuel = or_pause!(fuel.checked_sub($steps.into()));
+                    pc = $target as usize;
+                    continue;
+                }};
+            }
+            let op = &ops[pc];
+            match *op {
+                Op::Move { dst, src } => reg!(dst) = reg!(src),
+                Op::Apply { dst, index } => {
+                    reg!(dst) = code.applications[index as usize].eval(regs)
+                }
+                Op::Locate { dst, handle, indices } => {
+                    let indices = code.list(indices).iter().map(|&index| reg!(index));
+                    reg!(dst) = or_pause!(self.heap.locate(reg!(handle), indices));
+                }
+                Op::Load { dst, handle, offset } => {
+                    reg!(dst) = or_pause!(self.heap.load(reg!(handle), reg!(offset)));
+                }
+                Op::Store { src, handle, offset } => {
+                    or_pause!(self.heap.store(reg!(handle), reg!(offset), reg!(src)));
+                }
+                Op::LoadSecond { dst, handle, offset } => {
+                    reg!(dst) =
+                        or_pause!(self.heap.get(reg!(handle))).seconds[reg!(offset) as usize];
+                }
+                Op::StoreSecond { src, handle, offset } => {
+                    let allocation = or_pause!(self.heap.get_mut(reg!(handle)));
+                    allocation.seconds[reg!(offset) as usize] = reg!(src);
+                }
+                Op::Jump { to, steps } => go!(to, steps),
+                Op::Branch { condition, then, otherwise, steps } => {
+                    if reg!(condition) != 0 {
+                        go!(then, steps)
+                    }
+                    go!(otherwise, steps)
+                }
+                Op::Switch { selector, index, steps } => {
+                    go!(code.switches[index as usize].target(reg!(selector)), steps)
+                }
+                Op::Call { callee, args, results, steps } => {
+                    let callee = or_pause!(self.program.compiled[callee as usize].get());
+                    let (own, next) = regs.split_at_mut(code.frame_size as usize);
+                    if next.len() < callee.frame_size as usize
+                        || self.callers.len() >= self.max_callers
+                    {
+                        break;
+                    }
+                    fuel = or_pause!(fuel.checked_sub(steps.into()));
+                    for (param, &arg) in next.iter_mut().zip(code.list(args)) {
+                        *param = own[arg as usize];
+                    }
+                    callee.load_constants(next);
+                    self.callers.push(Frame { code, pc, base, results: base + results as usize });
+                    base += own.len();
+                    (code, ops, pc) = (callee, &callee.ops, 0);
+                    regs = &mut self.registers[base..];
+                    continue;
+                }
+                Op::Return { values, steps } => {
+                    let caller = *or_pause!(self.callers.last());
+                    fuel = or_pause!(fuel.checked_sub(steps.into()));
+                    self.callers.pop();
+                    let registers = &mut self.registers[..];
+                    for (result, &value) in (caller.results..).zip(code.list(values)) {
+                        registers[result] = registers[base + value as usize];
+                    }
+                    Frame { code, pc, base, .. } = caller;
+                    (ops, regs) = (&code.ops, &mut registers[base..]);
+                }
+                Op::Require { condition } => or_pause!((reg!(condition) != 0).then_some(())),
+                Op::Hazard { condition, .. } => or_pause!((reg!(condition) == 0).then_some(())),
+                Op::Idle | Op::Perform | Op::ReleaseSlots | Op::Halt => break,
+                _ => op.run_specialised(regs),
+            }
+            pc += 1;
+        }
+        self.frame = Frame { code, pc, base, results: 0 };
+        self.fuel = fuel;
+    }
+
+    /// Deals with the op at which the sprint paused. Gives the outcome if that op ends the run.
+    fn attend(&mut self) -> Result<Option<Outcome>, Stop> {
+        match self.frame.code.ops[self.frame.pc] {
+            Op::Perform => self.perform()?,
+            Op::ReleaseSlots => self.release_slots(),
+            Op::Idle if self.idled < self.limits.steps => self.idled += 1,
+            Op::Call { callee, steps, .. } if self.fuel >= steps.into() => {
+                return self.make_room(self.program.code(callee as usize)).map(|()| None);
+            }
+            Op::Return { steps, .. } if self.fuel >= steps.into() => {
+                return self.finish(self.limits.steps - self.fuel + u64::from(steps)).map(Some);
+            }
+            Op::Locate { .. } | Op::Load { .. } | Op::Store { .. } => return Err(self.bad_access()),
+            Op::Hazard { index, .. } => return Err(self.hazard(index as usize)),
+            Op::Require { .. } | Op::Halt => return Err(self.failure()),
+            // What is left transfers control, and pauses only for want of fuel.
+            _ => return Err(self.limit(Limit::Steps)),
+        }
+        self.frame.pc += 1;
+        Ok(None)
+    }
+
+    fn perform(&mut self) -> Result<(), Stop> {
+        let (f, inst) = self.current();
+        if let Meaning::Memory(memory) = f.op(inst).meaning {
+            return self.perform_memory(memory);
+        }
+        for (index, &operand) in f.operands(inst).iter().enumerate() {
+            let (space, datum) = (if index == 0 { "" } else { " " }, self.datum(operand));
+            write!(self.out, "{space}{}", datum.printed())?;
+        }
+        Ok(self.out.write_all(b"\n")?)
+    }
+
+    /// Grows the stacks so that the sprint can call `callee`.
+    fn make_room(&mut self, callee: &Code) -> Result<(), Stop> {
+        let depth = self.callers.len() + 1;
+        if depth > self.limits.call_depth {
+            return Err(self.limit(Limit::CallDepth));
+        }
+        let top =
+            self.frame.base + self.frame.code.frame_size as usize + callee.frame_size as usize;
+        (self.heap.reserve(&mut self.callers, depth))
+            .and_then(|()| self.heap.reserve(&mut self.registers, top))
+            .map_err(|_| self.limit(Limit::Memory))?;
+        self.max_callers = self.callers.capacity().min(self.limits.call_depth);
+        self.registers.resize(self.registers.capacity(), 0);
+        Ok(())
+    }
+
+    /// Ends the run at the entry's return.
+    fn finish(&self, executed: u64) -> Result<Outcome, Stop> {
+        let (f, inst) = self.current();
+        let mut edges = f.transfer(inst).into_iter().flat_map(|transfer| transfer.edges);
+        let edge = edges.find(|edge| edge.to == Destination::Caller);
+        let values = &f.operands(inst)[edge.map_or(0..0, |edge| edge.args)];
+        let references = values.iter().filter(|&&value| f.ty(value).cell().is_some());
+        self.check_leaks(references.map(|&value| self.read(value)).collect())?;
+        Ok(Outcome { results: values.iter().map(|&value| self.datum(value)).collect(), executed })
+    }
+
+    /// The instruction at which `frame` stands, and its function.
+    fn position(&self, frame: &Frame) -> (&'a Function, Inst) {
+        (&self.program.module.functions[frame.code.function], frame.code.origins[frame.pc])
+    }
+
+    fn current(&self) -> (&'a Function, Inst) {
+        self.position(&self.frame)
+    }
+
+    fn loc(&self) -> Loc {
+        let (f, inst) = self.current();
+        f.loc(inst)
+    }
+
+    /// The places in `registers` of the words of `value`.
+    fn places(&self, value: Value) -> [usize; 2] {
+        self.frame.code.homes[value].map(|reg| self.frame.base + reg as usize)
+    }
+
+    /// The bits of a number, or the handle of a pointer or a buffer.
+    fn read(&self, value: Value) -> u64 {
+        self.registers[self.places(value)[0]]
+    }
+
+    /// How many cells a pointer is from the start of its allocation; a buffer is none.
+    fn offset(&self, value: Value) -> i64 {
+        let has_offset = is_pointer(self.current().0.ty(value));
+        if has_offset { self.registers[self.places(value)[1]] as i64 } else { 0 }
+    }
+
+    fn datum(&self, value: Value) -> Datum {
+        Datum::new(self.current().0.ty(value), self.read(value))
+    }
+}

@@ -1,0 +1,113 @@
+//! A module made ready to run, and its entry points.
+
+use crate::bytecode::Code;
+use crate::machine::Machine;
+use crate::outcome::counted;
+use crate::{Datum, Limits, Outcome, Stop};
+use ovir_ir::{Diagnostic, Function, Inst, Loc, Module, Symbol, SymbolDef, Symbols, Type};
+use std::io;
+use std::sync::OnceLock;
+
+/// A verified module, to run any number of times and from any number of threads.
+pub struct Program<'a> {
+    pub(crate) module: &'a Module,
+    symbols: Symbols<'a>,
+    /// Each function's bytecode, from its first call on.
+    pub(crate) compiled: Vec<OnceLock<Code>>,
+}
+
+impl<'a> Program<'a> {
+    /// `module` must have passed the verifier, dominance included.
+    pub fn new(module: &'a Module) -> Result<Self, Diagnostic> {
+        let compiled = module.functions.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { module, symbols: Symbols::new(module)?, compiled })
+    }
+
+    /// The top-level function called `name`, with or without its `@`.
+    pub fn entry(&self, name: &str) -> Result<Entry<'_>, Diagnostic> {
+        let name = name.strip_prefix('@').unwrap_or(name);
+        let Some(SymbolDef::Function(index)) = self.symbols.top_level(name) else {
+            let names = self.module.functions.iter().filter_map(Function::name).map(Symbol::as_str);
+            let callable = names.filter(|name| self.symbols.top_level(name).is_some());
+            let hint = ovir_ir::did_you_mean(name, callable);
+            let message = format!("there is no function `@{name}` to run{hint}");
+            return Err(Diagnostic::new(Loc::UNKNOWN, message));
+        };
+        let entry = Entry { program: self, index };
+        match self.has_body(index) {
+            true => Ok(entry),
+            false => Err(entry.error("is only declared, so it cannot be run")),
+        }
+    }
+
+    pub(crate) fn has_body(&self, index: usize) -> bool {
+        let function = &self.module.functions[index];
+        function.entry(function.body()).is_some()
+    }
+
+    /// The bytecode of a function that has a body.
+    pub(crate) fn code(&self, index: usize) -> &Code {
+        self.compiled[index].get_or_init(|| crate::compile::compile(self, index))
+    }
+
+    /// What the attribute `key` names, on an instruction of the function at `index`.
+    pub(crate) fn resolve(&self, index: usize, inst: Inst, key: &str) -> Option<SymbolDef> {
+        let name = self.module.functions[index].attrs(inst).text(key)?;
+        self.symbols.resolve(self.module.anchors()[index], name)
+    }
+}
+
+/// A function at which a run can start.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    program: &'a Program<'a>,
+    index: usize,
+}
+
+impl Entry<'_> {
+    pub fn params(&self) -> &'static [Type] {
+        self.function().signature().0
+    }
+
+    /// Reads one argument for each parameter, as written on a command line.
+    pub fn parse_args(&self, args: &[impl AsRef<str>]) -> Result<Vec<Datum>, Diagnostic> {
+        let params = self.params();
+        if args.len() != params.len() {
+            let (wanted, types) = (counted(params.len(), "argument"), Type::list(params));
+            let types = if params.is_empty() { String::new() } else { format!(" {types}") };
+            return Err(self.error(&format!("takes {wanted}{types}, but got {}", args.len())));
+        }
+        let parse = |(position, (&ty, text)): (usize, (&Type, &str))| {
+            Datum::parse(ty, text).map_err(|wanted| {
+                self.error(&format!("got `{text}` as argument {position}, but needs {wanted}"))
+            })
+        };
+        (1..).zip(params.iter().zip(args.iter().map(AsRef::as_ref))).map(parse).collect()
+    }
+
+    /// Runs the function from fresh memory. What it prints goes to `out`, which should be buffered.
+    pub fn run(
+        &self,
+        args: &[Datum],
+        limits: &Limits,
+        out: &mut dyn io::Write,
+    ) -> Result<Outcome, Stop> {
+        let types: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
+        if types != self.params() {
+            let (wanted, found) = (Type::list(self.params()), Type::list(&types));
+            return Err(Stop::CannotRun(self.error(&format!("takes {wanted}, but got {found}"))));
+        }
+        Machine::new(self.program, self.index, args, *limits, out).run()
+    }
+
+    fn function(&self) -> &Function {
+        &self.program.module.functions[self.index]
+    }
+
+    /// `message` continues a sentence that starts with the function's name.
+    fn error(&self, message: &str) -> Diagnostic {
+        let function = self.function();
+        let name = function.name().map_or("", Symbol::as_str);
+        Diagnostic::new(function.loc(function.root()), format!("`@{name}` {message}"))
+    }
+}
