@@ -204,3 +204,87 @@ fn fused_multiply_add(a: f64, b: f64, c: f64, to: Scalar) -> u64 {
         false => sum.next_down(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Prim::*;
+    use super::*;
+    use Scalar::{BF16, F16, F32, F64, Int};
+
+    fn binary(prim: Prim, scalar: Scalar, a: u64, b: u64) -> u64 {
+        prim.apply(scalar, scalar, [a, b, 0])
+    }
+
+    fn convert(prim: Prim, from: Scalar, to: Scalar, a: u64) -> u64 {
+        prim.apply(from, to, [a, 0, 0])
+    }
+
+    #[test]
+    fn division_is_total() {
+        for int in [Int(1), Int(13), Int(64)] {
+            let (min, minus_one) = (int.sign_bit(), int.mask());
+            assert_eq!([SDiv, SRem].map(|prim| binary(prim, int, min, minus_one)), [min, 0]);
+            let by_zero = [SDiv, UDiv, SRem, URem].map(|prim| binary(prim, int, min, 0));
+            assert_eq!(by_zero, [0, 0, min, min]);
+        }
+    }
+
+    #[test]
+    fn shift_amounts_are_unsigned_modulo_the_width() {
+        assert_eq!(binary(Shl, Int(13), 1, 14), 2);
+        assert_eq!(binary(LShr, Int(64), 8, 64), 8);
+        assert_eq!(binary(AShr, Int(8), 0x80, 0xFF), 0xFF);
+    }
+
+    #[test]
+    fn float_to_integer_saturates() {
+        let to_int = |prim, width, x: f64| convert(prim, F64, Int(width), x.to_bits());
+        let inputs = [f64::NAN, f64::INFINITY, -1e30, 127.9, 128.0, -128.9, -0.9, 256.0];
+        assert_eq!(inputs.map(|x| to_int(FloatToS, 8, x)), [0, 127, 128, 127, 127, 128, 0, 127]);
+        assert_eq!(inputs.map(|x| to_int(FloatToU, 8, x)), [0, 255, 0, 127, 128, 0, 0, 255]);
+        assert_eq!([1.0, -5.0].map(|x| to_int(FloatToS, 1, x)), [0, 1]);
+        assert_eq!(to_int(FloatToS, 64, 2f64.powi(63)), i64::MAX as u64);
+        assert_eq!(to_int(FloatToU, 64, 2f64.powi(64)), u64::MAX);
+    }
+
+    /// The last bit of each integer breaks a tie, and going through an `f64` would lose it.
+    #[test]
+    fn integer_to_float_rounds_once() {
+        for (float, digits) in [(BF16, 8), (F32, 24)] {
+            let (below, tie) = (float.round(2f64.powi(62)), (1 << 62) + (1 << (62 - digits)));
+            let rounded = [tie - 1, tie, tie + 1].map(|n| convert(UToFloat, Int(64), float, n));
+            assert_eq!(rounded, [below, below, below + 1]);
+            let negative = convert(SToFloat, Int(64), float, (tie + 1u64).wrapping_neg());
+            assert_eq!(negative, (below + 1) | float.sign_bit());
+        }
+    }
+
+    /// The product is a tie, which an addend too small to show in an `f64` sum must break.
+    #[test]
+    fn fma_rounds_once() {
+        for (float, digits) in [(BF16, 8), (F32, 24)] {
+            let a = 1.0 + 0.5f64.powi(digits / 2);
+            let below = float.round(a * a);
+            let fma = |c| Fma.apply(float, float, [a, a, c].map(|x| float.round(x)));
+            assert_eq!([-1e-30, 0.0, 1e-30].map(fma), [below, below, below + 1]);
+        }
+        let [a, b, c] = [65504.0, 2.0, -65504.0].map(|x| F16.round(x));
+        assert_eq!(Fma.apply(F16, F16, [a, b, c]), a, "the product alone would overflow");
+    }
+
+    #[test]
+    fn minimum_orders_zeros_and_keeps_nan() {
+        let (minus_zero, nan) = (F32.sign_bit(), F32.round(f64::NAN));
+        for (a, b) in [(0, minus_zero), (minus_zero, 0)] {
+            assert_eq!([FMinimum, FMaximum].map(|prim| binary(prim, F32, a, b)), [minus_zero, 0]);
+        }
+        assert!(F32.is_nan(binary(FMinimum, F32, 0, nan)));
+    }
+
+    #[test]
+    fn folding_never_fixes_the_bits_of_a_nan() {
+        assert_eq!(FDiv.fold(F64, F64, [0; 3]), None);
+        assert_eq!(Bitcast.fold(F64, Int(64), [f64::NAN.to_bits(), 0, 0]), None);
+        assert_eq!(FCopySign.fold(F64, F64, [0, f64::NAN.to_bits(), 0]), None);
+    }
+}

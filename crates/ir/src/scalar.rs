@@ -98,3 +98,29 @@ fn narrow_to_odd(x: f64) -> f32 {
     let overshot = f64::from(nearest).abs() > x.abs();
     f32::from_bits((nearest.to_bits() - u32::from(overshot)) | 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Scalar::{BF16, F16};
+
+    /// Going through the nearest `f32` would make a tie of each neighbour of a midpoint.
+    #[test]
+    fn every_half_float_midpoint_rounds_once() {
+        for half in [F16, BF16] {
+            for below in 0..half.round(f64::INFINITY) - 1 {
+                let midpoint = half.to_f64(below).midpoint(half.to_f64(below + 1));
+                let inputs = [midpoint.next_down(), midpoint, midpoint.next_up()];
+                let expected = [below, below.next_multiple_of(2), below + 1];
+                assert_eq!(inputs.map(|x| half.round(x)), expected);
+                assert_eq!(inputs.map(|x| half.round(-x) ^ half.sign_bit()), expected);
+            }
+        }
+    }
+
+    #[test]
+    fn rounding_overflows_and_underflows() {
+        let inputs = [65520f64.next_down(), 65520.0, 1e300, 1e-300, -1e-300];
+        assert_eq!(inputs.map(|x| F16.round(x)), [0x7BFF, 0x7C00, 0x7C00, 0, 0x8000]);
+        assert_eq!([1e300, 1e-300].map(|x| BF16.round(x)), [0x7F80, 0]);
+    }
+}
