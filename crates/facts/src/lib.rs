@@ -15,6 +15,8 @@
 
 mod bits;
 mod facts;
+#[cfg(test)]
+mod soundness;
 mod transfer;
 
 pub use facts::Facts;

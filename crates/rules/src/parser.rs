@@ -27,11 +27,12 @@ pub fn parse(source: &Source, registry: &Registry) -> Parsed<Vec<Rule>> {
         variables: Vec::new(),
         first_uses: Vec::new(),
         terms: 0,
+        depth: 0,
     };
     parser.advance();
     let mut rules = Vec::new();
     while parser.token != Token::End {
-        parser.rule(&mut rules)?;
+        parser.rule(&mut rules).map_err(|error| parser.cut_short().unwrap_or(error))?;
     }
     Ok(rules)
 }
@@ -51,10 +52,17 @@ struct Parser<'a> {
     variables: Vec<Variable>,
     first_uses: Vec<Loc>,
     terms: usize,
+    /// How many of the parentheses before the next token are still open.
+    depth: usize,
 }
 
 impl<'a> Parser<'a> {
     fn advance(&mut self) {
+        match self.token {
+            Token::Open => self.depth += 1,
+            Token::Close => self.depth -= 1,
+            _ => {}
+        }
         self.token = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Stray));
     }
 
@@ -96,6 +104,12 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// A file that ends inside parentheses may end inside a word, which is then no misspelling.
+    fn cut_short(&self) -> Option<Diagnostic> {
+        let is_last = self.token != Token::Close && self.lexer.remainder().trim().is_empty();
+        (is_last && self.depth > 0).then(|| self.error("the file ends in the middle of a rule"))
+    }
+
     fn rule(&mut self, rules: &mut Vec<Rule>) -> Parsed<()> {
         if self.lexer.slice() == "op" {
             return Err(self.error("`op` definitions are not supported in rule files"));
@@ -120,13 +134,13 @@ impl<'a> Parser<'a> {
         self.first_uses.clear();
         self.terms = 0;
         let lhs_loc = self.loc();
-        let lhs = self.expr(0)?;
+        let lhs = self.expr()?;
         let is_reversible = self.eat(Token::BothWays);
         if !is_reversible {
             self.expect(Token::Forwards, "`=>` or `<=>`")?;
         }
         let rhs_loc = self.loc();
-        let rhs = self.expr(0)?;
+        let rhs = self.expr()?;
         self.inference.unify(lhs.ty, rhs.ty).map_err(|[left, right]| {
             Diagnostic::new(rhs_loc, format!("the right side is {right}, but the left is {left}"))
         })?;
@@ -165,7 +179,7 @@ impl<'a> Parser<'a> {
 
     fn guard(&mut self) -> Parsed<Expr> {
         let loc = self.loc();
-        let guard = self.expr(0)?;
+        let guard = self.expr()?;
         self.require(guard.ty, TypeBound::Fixed(Type::I1), loc, "a guard")?;
         Ok(guard)
     }
@@ -202,7 +216,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn expr(&mut self, depth: usize) -> Parsed<Expr> {
+    fn expr(&mut self) -> Parsed<Expr> {
         let loc = self.loc();
         self.terms += 1;
         if self.terms > MAX_TERMS {
@@ -210,10 +224,10 @@ impl<'a> Parser<'a> {
         }
         let text = self.lexer.slice();
         let expr = match self.token {
-            Token::Open if depth == MAX_DEPTH => {
+            Token::Open if self.depth == MAX_DEPTH => {
                 return Err(self.error(format!("terms nest past the limit of {MAX_DEPTH} levels")));
             }
-            Token::Open => return self.application(depth),
+            Token::Open => return self.application(),
             Token::Variable => {
                 let index = self.variable(text, loc);
                 Expr { kind: ExprKind::Variable(index), ty: self.variables[index].ty }
@@ -225,7 +239,7 @@ impl<'a> Parser<'a> {
             _ if text == "{" || text == "@" => {
                 return Err(self.error("patterns over an op's attributes are not supported"));
             }
-            _ if depth > 0 => return Err(self.expected("an operand or `)`")),
+            _ if self.depth > 0 => return Err(self.expected("an operand or `)`")),
             _ => return Err(self.expected("a term")),
         };
         self.advance();
@@ -278,7 +292,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn application(&mut self, depth: usize) -> Parsed<Expr> {
+    fn application(&mut self) -> Parsed<Expr> {
         self.advance();
         let loc = self.loc();
         let name = self.expect(Token::Word, "an op's name")?;
@@ -302,7 +316,7 @@ impl<'a> Parser<'a> {
         let mut args = Vec::with_capacity(arity);
         while !self.eat(Token::Close) {
             let arg_loc = self.loc();
-            let arg = self.expr(depth + 1)?;
+            let arg = self.expr()?;
             if let Some(&slot) = signature.operands.get(args.len()) {
                 let wanted = type_of(slot, &mut self.inference);
                 self.inference.unify(wanted, arg.ty).map_err(|[wanted, actual]| {

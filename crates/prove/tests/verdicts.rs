@@ -1,0 +1,77 @@
+//! The tester refutes false rules and passes true ones, among them every built-in rule.
+
+use expect_test::expect;
+use ovir_ir::{Registry, Sources};
+use ovir_prove::{Effort, test, test_with};
+use ovir_rules::Rule;
+use rayon::prelude::*;
+use std::collections::HashSet;
+
+fn parse(text: &str) -> Vec<Rule> {
+    let mut registry = Registry::default();
+    registry.register(ovir_core::ops()).unwrap();
+    let mut sources = Sources::default();
+    let source = sources.add("rules", text).unwrap();
+    ovir_rules::parse(&source, &registry)
+        .unwrap_or_else(|error| panic!("{}: {error}", sources.position(error.loc).unwrap()))
+}
+
+fn built_in() -> Vec<Rule> {
+    let core = ovir_core::RULE_FILES.iter().map(|&(_, text)| text);
+    core.chain([include_str!("../../../rewrites/rules/growing.rules")]).flat_map(parse).collect()
+}
+
+fn refutations(rules: &[Rule], effort: Effort) -> String {
+    let refute = |rule| Some(format!("{}\n", test_with(rule, effort).err()?.diagnostic(rule)));
+    rules.par_iter().filter_map(refute).collect()
+}
+
+#[test]
+fn false_rules_are_refuted() {
+    let rules = [include_str!("rules/wrong.rules"), include_str!("rules/subtle.rules")].map(parse);
+    let passed = rules.iter().flatten().filter(|rule| test(rule).is_ok());
+    assert_eq!(passed.map(|rule| &rule.name).collect::<Vec<_>>(), Vec::<&String>::new());
+}
+
+#[test]
+fn a_counterexample_shows_types_inputs_and_both_values() {
+    let rules = parse(
+        "rule round-trip: (zext:i64 (trunc:i8 ?x:i64)) => ?x
+         rule add-zero: (fadd ?x 0) => ?x
+         rule both-ways: (sub ?x ?y) <=> (sub ?y ?x)
+         rule no-inputs: (add 1:i8 1) => 3
+         rule nan-sign: (fcopysign 1 (fabs ?x)) => 1",
+    );
+    expect![[r#"
+        rule `round-trip` is false at i64 and i8: for ?x = -1:i64, the left side is 255:i64 but the right side is -1:i64
+        rule `add-zero` is false at f32: for ?x = -0.0:f32, the left side is 0.0:f32 but the right side is -0.0:f32
+        rule `both-ways` is false at i8: for ?x = 1:i8, ?y = 0:i8, the left side is 1:i8 but the right side is -1:i8
+        rule `both-ways` is false at i8: for ?x = 1:i8, ?y = 0:i8, the left side is 1:i8 but the right side is -1:i8
+        rule `no-inputs` is false at i8: the left side is 2:i8 but the right side is 3:i8
+        rule `nan-sign` is false at f32: for ?x = nan:f32, the left side is -1.0:f32 but the right side is 1.0:f32; a NaN may have any sign and payload each time that it is used
+    "#]].assert_eq(&refutations(&rules, Effort::ON_LOAD));
+}
+
+#[test]
+fn true_and_inexact_rules_pass() {
+    let mut rules = parse(include_str!("rules/right.rules"));
+    rules.extend(parse(
+        "inexact rule regroup: (fadd (fadd ?x ?y) ?z) => (fadd ?x (fadd ?y ?z))
+         rule nan-sign-unused: (fabs (fcopysign ?x ?y)) => (fabs ?x)
+         rule no-nan: (bitcast:i32 (fneg ?x)) => (xor (bitcast ?x) min) if (ford ?x ?x)",
+    ));
+    assert_eq!(refutations(&rules, Effort::ON_LOAD), "");
+}
+
+#[test]
+fn built_in_rules_pass() {
+    assert_eq!(refutations(&built_in(), Effort::ON_LOAD), "");
+}
+
+#[test]
+fn built_in_rules_have_distinct_names() {
+    let mut names = HashSet::new();
+    for rule in built_in().into_iter().filter(|rule| !rule.is_reversed) {
+        assert!(names.insert(rule.name.clone()), "two rules are named {}", rule.name);
+    }
+}
