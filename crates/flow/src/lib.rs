@@ -1,1 +1,23 @@
-//! Ovir's control-flow view: dominance, loops, SSA construction and placement.
+//! Ovir's one view of control flow.
+//!
+//! [`Flow`] joins a function's blocks and nested regions into one petgraph graph. Dominance,
+//! loops, SSA construction and placement are written once against it, so each works alike on
+//! branches and on structured ops.
+
+mod dominators;
+mod flow;
+mod frontier;
+mod loops;
+mod params;
+mod placement;
+pub mod ssa;
+mod uniform;
+mod verify;
+
+pub use flow::{Flow, Incoming, Segment};
+pub use frontier::Frontiers;
+pub use loops::Loops;
+pub use params::{is_carrying, remove_params};
+pub use placement::Placement;
+pub use uniform::{Join, replace_uniform};
+pub use verify::verify;

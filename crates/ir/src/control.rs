@@ -57,6 +57,10 @@ pub enum Destination {
 }
 
 /// How control passes through an op's regions. Both functions may assume that the op is verified.
+///
+/// Passes add and remove parameters through this description. An edge whose `args` reach the last
+/// operand takes one more argument when one more operand is appended. Edges that share such `args`
+/// must lead to destinations with the same predecessors.
 pub struct RegionFlow {
     /// Where control goes from the op itself.
     pub enter: fn(&Function, Inst) -> Transfer,

@@ -9,7 +9,7 @@ pub const FOR_BOUNDS: usize = 3;
 
 pub const IF: RegionFlow = RegionFlow {
     enter: |f, op| {
-        let [then, otherwise] = [0, 1].map(|index| Edge::new(region(f, op, index), 1..1));
+        let [then, otherwise] = [0, 1].map(|index| Edge::new(region(f, op, index), 0..0));
         Transfer::branch(f.operands(op)[0], then, otherwise)
     },
     leave: to_results,
@@ -18,7 +18,7 @@ pub const IF: RegionFlow = RegionFlow {
 pub const SWITCH: RegionFlow = RegionFlow {
     enter: |f, op| {
         let cases = f.attrs(op).numbers(attr::CASES).unwrap_or_default();
-        let edges = (0..=cases.len()).map(|index| Edge::new(region(f, op, index), 1..1));
+        let edges = (0..=cases.len()).map(|index| Edge::new(region(f, op, index), 0..0));
         Transfer::switch(f.operands(op)[0], cases, edges)
     },
     leave: to_results,

@@ -1,0 +1,94 @@
+//! Checks that each value is defined before it is used.
+
+use crate::{Flow, Segment};
+use cranelift_entity::SecondaryMap;
+use ovir_ir::{Diagnostic, Function, Inst, Meaning, Module, Value};
+use rayon::prelude::*;
+
+/// The whole verifier: structure and types, then dominance.
+pub fn verify(module: &Module) -> Result<(), Diagnostic> {
+    ovir_ir::verify_ops(module)?;
+    module.units().find_map_first(|unit| verify_dominance(unit).err()).map_or(Ok(()), Err)
+}
+
+fn verify_dominance(f: &Function) -> Result<(), Diagnostic> {
+    let flow = Flow::new(f);
+    let definitions = Definitions::new(f, &flow);
+    for (user, value) in definitions.loose_uses() {
+        if !definitions.reaches_from_outside_or_graph(value, user) {
+            let name = f.value_name(value).map_or("a value".into(), |name| format!("`%{name}`"));
+            let message =
+                format!("`{}` uses {name}, whose definition does not dominate it", f.op(user).name);
+            return Err(
+                Diagnostic::new(f.loc(user), message).note(f.value_loc(value), "defined here")
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Whether a sole block of the op's may use a value before defining it, as MLIR allows.
+fn is_graph(f: &Function, op: Inst) -> bool {
+    matches!(f.op(op).meaning, Meaning::Unknown | Meaning::Module)
+}
+
+struct Definitions<'a> {
+    f: &'a Function,
+    flow: &'a Flow,
+    /// Each live value's segment, and how many of that segment's instructions end before it exists.
+    sites: SecondaryMap<Value, Option<(Segment, u32)>>,
+    positions: SecondaryMap<Inst, u32>,
+}
+
+impl<'a> Definitions<'a> {
+    fn new(f: &'a Function, flow: &'a Flow) -> Self {
+        let (mut sites, mut positions) = (SecondaryMap::new(), SecondaryMap::new());
+        sites.resize(f.value_capacity());
+        positions.resize(f.inst_capacity());
+        for segment in flow.segments() {
+            for (position, &inst) in (0..).zip(flow.insts(f, segment)) {
+                positions[inst] = position;
+                f.results(inst).iter().for_each(|&v| sites[v] = Some((segment, position + 1)));
+            }
+            // A later segment corrects the results of the op with regions that ends this one.
+            flow.params(f, segment).iter().for_each(|&param| sites[param] = Some((segment, 0)));
+        }
+        Self { f, flow, sites, positions }
+    }
+
+    #[inline]
+    fn dominates(&self, value: Value, user: Inst, segment: Segment) -> bool {
+        self.sites[value].is_some_and(|(definer, position)| match definer == segment {
+            true => position <= self.positions[user],
+            false => self.flow.dominates(definer, segment),
+        })
+    }
+
+    /// The uses that the dominator tree alone does not justify.
+    fn loose_uses(&self) -> impl Iterator<Item = (Inst, Value)> {
+        self.flow.preorder().iter().flat_map(move |&segment| {
+            self.flow.insts(self.f, segment).iter().flat_map(move |&user| {
+                let operands = self.f.operands(user).iter().map(move |&value| (user, value));
+                operands.filter(move |&(user, value)| !self.dominates(value, user, segment))
+            })
+        })
+    }
+
+    /// Judges a use by the op that holds it in the region of the definition.
+    fn reaches_from_outside_or_graph(&self, value: Value, user: Inst) -> bool {
+        let f = self.f;
+        let region =
+            self.sites[value].and_then(|(definer, _)| f.region_of(self.flow.block(definer)));
+        let Some(region) = region else { return false };
+        let mut holders = std::iter::successors(Some(user), |&inst| f.parent(inst));
+        let holder =
+            holders.find(|&inst| f.block_of(inst).and_then(|b| f.region_of(b)) == Some(region));
+        let Some((holder, segment)) = holder.and_then(|h| Some((h, self.flow.segment_of(h)?)))
+        else {
+            return false;
+        };
+        let is_unordered =
+            f.blocks(region).len() == 1 && f.owner(region).is_some_and(|op| is_graph(f, op));
+        is_unordered || self.dominates(value, holder, segment)
+    }
+}
