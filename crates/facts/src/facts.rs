@@ -54,7 +54,8 @@ impl Facts {
 
     #[inline]
     pub fn is_unknown(&self) -> bool {
-        *self == Self::unknown(self.scalar)
+        // The bounds are allowed values, so with 0 and -1 among them no bit is known either.
+        (self.umax - self.umin) & self.smax.abs_diff(self.smin) == self.scalar.mask()
     }
 
     /// The least and the greatest value, read as signed.

@@ -2,6 +2,7 @@
 
 use crate::random::Random;
 use ovir_ir::Scalar;
+use rustc_hash::FxHashSet;
 
 /// The digits in the significands of `bf16`, `f16`, `f32` and `f64`.
 const PRECISIONS: [u32; 4] = [8, 11, 24, 53];
@@ -22,43 +23,30 @@ pub struct Edges {
 impl Edges {
     /// At most `limit` values. `constants` are the rule's own.
     pub fn new(scalar: Scalar, constants: &[(Scalar, u64)], limit: usize) -> Self {
-        let own =
-            constants.iter().map(|&(from, bits)| match from.is_float() || scalar.is_float() {
-                true => scalar.round(from.to_f64(bits)),
-                false if from.width() < scalar.width() && from != Scalar::BOOL => {
-                    from.signed(bits) as u64
-                }
-                false => bits,
-            });
-        let own: Vec<u64> = own.collect();
+        let own: Vec<u64> = constants.iter().map(|&constant| converted(scalar, constant)).collect();
         let (first, rest) = match scalar.is_float() {
             true => float_edges(scalar),
             false => integer_edges(scalar, &own),
         };
-        let around = |&value: &u64| {
-            [value, value.wrapping_add(1), value.wrapping_sub(1), negated(scalar, value)]
-        };
-        let nearby = own.iter().chain(&first).chain(&rest).flat_map(around);
+        let nearby = own.iter().chain(&first).chain(&rest).flat_map(|&value| around(scalar, value));
         let all = first.iter().copied().chain(nearby).map(|value| value & scalar.mask());
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         Self { scalar, values: all.filter(|&value| seen.insert(value)).take(limit).collect() }
     }
 
     /// A random value. Guards and corner cases often relate two variables, so it is sometimes close
     /// to `other`, which is another's value.
-    pub fn draw(&self, other: u64, random: &mut Random) -> u64 {
+    pub fn draw(&self, other: (Scalar, u64), random: &mut Random) -> u64 {
         let scalar = self.scalar;
-        let of_any_size = |random: &mut Random| random.bits() as i64 >> random.below(64);
         let bits = match random.below(16) {
             0..4 => random.pick(&self.values[..self.values.len().min(FAVOURED)]),
             4..8 => random.pick(&self.values),
-            8 => other,
-            9 => {
-                let near = [other.wrapping_add(1), other.wrapping_sub(1), !other];
-                random.pick(&[near[0], near[1], near[2], negated(scalar, other)])
-            }
+            8 => converted(scalar, other),
+            9 => random.pick(&around(scalar, converted(scalar, other))),
             10..12 => random.bits(),
-            _ if scalar.is_float() => scalar.round(of_any_size(random) as f64 / 1024.0),
+            _ if scalar.is_float() => {
+                scalar.round((random.bits() as i64 >> random.below(64)) as f64 / 1024.0)
+            }
             12 => random.below(2 * scalar.width() as usize) as u64,
             _ => (scalar.signed(random.bits()) >> random.below(scalar.width() as usize)) as u64,
         };
@@ -66,8 +54,24 @@ impl Edges {
     }
 }
 
-fn negated(scalar: Scalar, value: u64) -> u64 {
-    if scalar.is_float() { value ^ scalar.sign_bit() } else { value.wrapping_neg() }
+/// A number of another kind, as nearly as this kind holds it.
+fn converted(to: Scalar, (from, bits): (Scalar, u64)) -> u64 {
+    if from.is_float() || to.is_float() {
+        to.round(from.to_f64(bits))
+    } else if from == Scalar::BOOL {
+        bits
+    } else {
+        from.signed(bits) as u64
+    }
+}
+
+/// A value, its two neighbours, its negation, and its complement or the float greater by one.
+fn around(scalar: Scalar, value: u64) -> [u64; 5] {
+    let [negation, other] = match scalar.is_float() {
+        true => [value ^ scalar.sign_bit(), scalar.round(scalar.to_f64(value) + 1.0)],
+        false => [value.wrapping_neg(), !value],
+    };
+    [value, value.wrapping_add(1), value.wrapping_sub(1), negation, other]
 }
 
 /// The chief edges and the rest.

@@ -11,6 +11,7 @@ use crate::random::Random;
 use crate::tape::{Tape, scalar};
 use ovir_ir::Type;
 use ovir_rules::Rule;
+use rustc_hash::FxHashMap;
 
 /// How hard to look: about this many evaluations of an integer primitive.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +19,7 @@ pub struct Effort(pub usize);
 
 impl Effort {
     /// For checking a rule as it loads: a few milliseconds.
-    pub const ON_LOAD: Self = Self(400_000);
+    pub const ON_LOAD: Self = Self(300_000);
 }
 
 /// The work of choosing one input.
@@ -62,7 +63,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Makes at most `trials` trials, and says how many.
+    /// Makes at most `trials` trials, and says how many it made.
     fn run(&mut self, trials: usize) -> Result<usize, Counterexample> {
         let scalars: Vec<_> =
             self.rule.variables.iter().map(|v| scalar(self.types[v.ty])).collect();
@@ -71,15 +72,19 @@ impl Search<'_> {
             return self.combine(&all.iter().map(Vec::as_slice).collect::<Vec<_>>());
         }
 
-        let edges = |&scalar| Edges::new(scalar, &self.tape.constants, trials);
-        let edges: Vec<Edges> = scalars.iter().map(edges).collect();
+        let mut by_scalar = FxHashMap::default();
+        for &scalar in &scalars {
+            let edges = || Edges::new(scalar, &self.tape.constants, trials);
+            by_scalar.entry(scalar).or_insert_with(edges);
+        }
+        let edges: Vec<&Edges> = scalars.iter().map(|scalar| &by_scalar[scalar]).collect();
         let fits = |count: &usize| count.saturating_pow(edges.len() as u32) <= trials / 2;
         let each = (1..).take_while(fits).last().unwrap_or(1);
         let chief = edges.iter().map(|edges| &edges.values[..edges.values.len().min(each)]);
         for _ in self.combine(&chief.collect::<Vec<_>>())?..trials {
             for (index, edges) in edges.iter().enumerate() {
-                let other = self.inputs[self.random.below(index)];
-                self.inputs[index] = edges.draw(other, self.random);
+                let other = self.random.below(index);
+                self.inputs[index] = edges.draw((scalars[other], self.inputs[other]), self.random);
             }
             self.trial()?;
         }

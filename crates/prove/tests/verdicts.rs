@@ -65,7 +65,9 @@ fn true_and_inexact_rules_pass() {
 
 #[test]
 fn built_in_rules_pass() {
-    assert_eq!(refutations(&built_in(), Effort::ON_LOAD), "");
+    // Either takes a few seconds.
+    let times = if cfg!(debug_assertions) { 4 } else { 40 };
+    assert_eq!(refutations(&built_in(), Effort(times * Effort::ON_LOAD.0)), "");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! [`parse`] turns a file into checked [`Rule`]s, each of which displays as text that parses back.
 
+mod finish;
 mod infer;
 mod lexer;
 mod parser;

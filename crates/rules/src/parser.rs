@@ -1,5 +1,6 @@
 //! Parses a rule file by recursive descent, inferring types on the way.
 
+use crate::finish::{Places, default_widths, renumber};
 use crate::infer::{Inference, NUMBER, Solution};
 use crate::lexer::{self, Token};
 use crate::{DEFAULT_PREFIX, Expr, ExprKind, Rule, TypeBound, Variable};
@@ -164,14 +165,14 @@ impl<'a> Parser<'a> {
         renumber(&mut rule, &renumbered);
         default_widths(&mut rule);
 
-        self.check_bindings(&rule, lhs_loc, &locs)?;
+        let places =
+            Places { sides: [lhs_loc, rhs_loc], variables: &self.first_uses, types: &locs };
+        places.check_bindings(&rule)?;
         let reversed = is_reversible.then(|| {
             let (lhs, rhs) = (rule.rhs.clone(), rule.lhs.clone());
             Rule { is_reversed: true, lhs, rhs, ..rule.clone() }
         });
-        if let Some(reversed) = &reversed {
-            self.check_bindings(reversed, rhs_loc, &locs)?;
-        }
+        reversed.iter().try_for_each(|reversed| places.check_bindings(reversed))?;
         rules.push(rule);
         rules.extend(reversed);
         Ok(())
@@ -182,38 +183,6 @@ impl<'a> Parser<'a> {
         let guard = self.expr()?;
         self.require(guard.ty, TypeBound::Fixed(Type::I1), loc, "a guard")?;
         Ok(guard)
-    }
-
-    /// Checks that a match of the left side says all that the rest of the rule needs.
-    fn check_bindings(&self, rule: &Rule, lhs_loc: Loc, type_locs: &[Loc]) -> Parsed<()> {
-        let (opening, side) = match rule.is_reversed {
-            true => ("this `<=>` cannot run backwards: ", "right"),
-            false => ("", "left"),
-        };
-        let fail =
-            |loc, cause| Err(Diagnostic::new(loc, format!("{opening}the {side} side {cause}")));
-        if !matches!(rule.lhs.kind, ExprKind::Apply(..)) {
-            return fail(lhs_loc, "must be an op, as in `(add ?x 0)`".into());
-        }
-        let mut is_bound = vec![false; rule.variables.len() + rule.types.len()];
-        let (has_variable, has_type) = is_bound.split_at_mut(rule.variables.len());
-        rule.lhs.walk(&mut |expr| {
-            has_type[expr.ty] = true;
-            if let ExprKind::Variable(index) = expr.kind {
-                has_variable[index] = true;
-            }
-        });
-        if let Some(index) = has_variable.iter().position(|&has| !has) {
-            let name = &rule.variables[index].name;
-            return fail(self.first_uses[index], format!("does not bind `{name}`"));
-        }
-        let is_open = |&ty: &usize| !has_type[ty] && matches!(rule.types[ty], TypeBound::Class(_));
-        match (0..rule.types.len()).find(is_open) {
-            Some(ty) => {
-                fail(type_locs[ty], "does not determine this type; give it with `:TYPE`".into())
-            }
-            None => Ok(()),
-        }
     }
 
     fn expr(&mut self) -> Parsed<Expr> {
@@ -369,35 +338,4 @@ impl<'a> Parser<'a> {
         };
         Err(format!("rules about {subject} are not supported: `{name}` is not a pure op"))
     }
-}
-
-fn renumber(rule: &mut Rule, numbers: &[usize]) {
-    fn visit(expr: &mut Expr, numbers: &[usize]) {
-        expr.ty = numbers[expr.ty];
-        match &mut expr.kind {
-            ExprKind::Bits(of) => *of = numbers[*of],
-            ExprKind::Apply(_, args) => args.iter_mut().for_each(|arg| visit(arg, numbers)),
-            _ => {}
-        }
-    }
-    for part in [&mut rule.lhs, &mut rule.rhs].into_iter().chain(&mut rule.guard) {
-        visit(part, numbers);
-    }
-    for variable in &mut rule.variables {
-        variable.ty = numbers[variable.ty];
-    }
-}
-
-/// Gives `i64` to a width that only the guard uses, as in `(ult (bits ?x) 32)`.
-fn default_widths(rule: &mut Rule) {
-    let Some(guard) = &rule.guard else { return };
-    guard.walk(&mut |width| {
-        if let (ExprKind::Bits(_), TypeBound::Class(_)) = (&width.kind, rule.types[width.ty]) {
-            let mut is_matched = false;
-            rule.lhs.walk(&mut |expr| is_matched |= expr.ty == width.ty);
-            if !is_matched {
-                rule.types[width.ty] = TypeBound::Fixed(Type::I64);
-            }
-        }
-    });
 }
