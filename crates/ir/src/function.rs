@@ -466,6 +466,14 @@ impl Function {
         std::mem::replace(&mut self.blocks[block].insts, Vec::with_capacity(capacity))
     }
 
+    pub fn clear_insts(&mut self, block: Block) {
+        self.blocks[block].insts.clear();
+    }
+
+    pub fn pop_inst(&mut self, block: Block) -> Option<Inst> {
+        self.blocks[block].insts.pop()
+    }
+
     pub fn retain_insts(&mut self, block: Block, mut keep: impl FnMut(Inst) -> bool) {
         self.blocks[block].insts.retain(|&inst| keep(inst));
     }

@@ -1,1 +1,15 @@
-//! Ovir's passes, pipeline text and parallel pass manager.
+//! Passes, pipeline text, and the manager that runs them in parallel across functions.
+
+mod catalog;
+mod manager;
+mod options;
+mod pass;
+mod pipeline;
+mod stats;
+
+pub use catalog::{Catalog, Dialect, DuplicateName, PassDef, PipelineDef};
+pub use manager::{AfterPass, Manager, PassError};
+pub use options::{OptionDef, OptionValue, Options};
+pub use pass::{Changed, Pass};
+pub use pipeline::{FIXPOINT_LIMIT, Pipeline};
+pub use stats::{Report, Stats};

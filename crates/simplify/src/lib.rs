@@ -1,1 +1,62 @@
-//! Control-flow clean-up and dead-code removal for Ovir.
+//! The clean-up that goes with saturation: all that changes the skeleton rather than the e-graph.
+
+mod blocks;
+mod branches;
+mod dead;
+mod params;
+
+use ovir_flow::Flow;
+use ovir_ir::{Function, Staples};
+use ovir_pass::{Changed, Pass, PassDef, Stats};
+
+/// Each round may expose work for the next, but a chain of such rounds must not go quadratic.
+const ROUND_LIMIT: usize = 8;
+
+/// What [`simplify`] did.
+#[derive(Default)]
+pub struct Outcome {
+    pub changed: Changed,
+    /// Whether values or paths were merged, so that rules may now match where they did not.
+    pub exposed_work: bool,
+    /// The function's flow, if it is still current.
+    pub flow: Option<Flow>,
+}
+
+/// Folds decided branches, removes unreachable and dead code and needless parameters, and merges
+/// blocks, until nothing is left to do.
+pub fn simplify(f: &mut Function, staples: Staples, stats: &mut Stats) -> Outcome {
+    let mut outcome = Outcome::default();
+    for round in 0..ROUND_LIMIT {
+        let reshaped = branches::fold(f, staples, stats) | blocks::merge(f, stats);
+        if round > 0 && !reshaped {
+            break;
+        }
+        let mut flow = Flow::new(f);
+        let pruned = blocks::remove_unreachable(f, &flow, stats);
+        if pruned {
+            flow = Flow::new(f);
+        }
+        let forwarded = params::forward_uniform(f, &flow, stats);
+        if forwarded {
+            // Transfers name values that were just replaced.
+            flow = Flow::new(f);
+        }
+        let swept = dead::remove(f, &flow, stats);
+        outcome.exposed_work |= reshaped | pruned | forwarded;
+        outcome.changed |= Changed::from(reshaped | pruned | swept | forwarded);
+        outcome.flow = (!swept).then_some(flow);
+        if !(pruned | forwarded | swept) {
+            break;
+        }
+    }
+    outcome
+}
+
+/// The `simplify` pass.
+pub fn pass(staples: Staples) -> PassDef {
+    let doc =
+        "Folds constant branches, merges blocks, and removes dead code and needless parameters.";
+    PassDef::new("simplify", doc, &[], move |_| {
+        Pass::function(move |f, stats| Ok(simplify(f, staples, stats).changed))
+    })
+}

@@ -1,0 +1,75 @@
+//! A pass's typed options.
+
+use ovir_ir::did_you_mean;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug)]
+pub struct OptionDef {
+    pub name: &'static str,
+    pub doc: &'static str,
+    /// The default, whose kind is the option's type.
+    pub default: OptionValue,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum OptionValue {
+    Flag(bool),
+    Count(u32),
+}
+
+impl OptionDef {
+    pub const fn flag(name: &'static str, default: bool, doc: &'static str) -> Self {
+        Self { name, doc, default: OptionValue::Flag(default) }
+    }
+
+    pub const fn count(name: &'static str, default: u32, doc: &'static str) -> Self {
+        Self { name, doc, default: OptionValue::Count(default) }
+    }
+
+    /// Reads a value of this option. A flag named without one is true.
+    pub(crate) fn parse(&self, text: Option<&str>) -> Result<OptionValue, String> {
+        let name = self.name;
+        match (self.default, text) {
+            (OptionValue::Flag(_), None | Some("true" | "1")) => Ok(OptionValue::Flag(true)),
+            (OptionValue::Flag(_), Some("false" | "0")) => Ok(OptionValue::Flag(false)),
+            (OptionValue::Flag(_), Some(text)) => {
+                let hint = did_you_mean(text, ["true", "false"]);
+                Err(format!("`{name}` is true or false, not `{text}`{hint}"))
+            }
+            (OptionValue::Count(_), text) => {
+                let count = text.and_then(|text| text.parse().ok()).map(OptionValue::Count);
+                count.ok_or_else(|| format!("`{name}` needs a whole number from 0 to {}", u32::MAX))
+            }
+        }
+    }
+}
+
+impl fmt::Display for OptionValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Count(count) => count.fmt(f),
+        }
+    }
+}
+
+/// The options that pipeline text gave to one use of a pass.
+#[derive(Default, Debug)]
+pub struct Options(pub(crate) Vec<(&'static str, OptionValue)>);
+
+impl Options {
+    fn get(&self, def: &OptionDef) -> OptionValue {
+        self.0.iter().rfind(|(name, _)| *name == def.name).map_or(def.default, |&(_, value)| value)
+    }
+
+    pub fn flag(&self, def: &OptionDef) -> bool {
+        self.count(def) != 0
+    }
+
+    pub fn count(&self, def: &OptionDef) -> u32 {
+        match self.get(def) {
+            OptionValue::Flag(flag) => flag.into(),
+            OptionValue::Count(count) => count,
+        }
+    }
+}

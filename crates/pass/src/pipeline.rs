@@ -1,0 +1,154 @@
+//! Pipeline text, which reads like `mlir-opt`'s.
+//!
+//! ```text
+//! list = [ step { "," step } ]
+//! step = name [ "{" { option [ "=" value ] } "}" ] | name "(" list ")"
+//! ```
+
+use crate::{Catalog, Options, Pass, PassDef};
+use ovir_ir::{Diagnostic, Loc, Source, did_you_mean};
+
+/// How many times `fixpoint` runs its passes at most.
+pub const FIXPOINT_LIMIT: usize = 16;
+const NESTING_LIMIT: usize = 32;
+/// What `mlir-opt` wraps around passes to say where they run. Ovir's passes know.
+const ANCHORS: [&str; 4] = ["builtin.module", "func.func", "core.func", "any"];
+
+/// Passes with their options, ready to run.
+#[derive(Default)]
+pub struct Pipeline {
+    pub(crate) steps: Vec<Step>,
+}
+
+pub(crate) enum Step {
+    Pass(&'static str, Pass),
+    Fixpoint(Vec<Step>),
+}
+
+impl Pipeline {
+    pub fn parse(source: &Source, catalog: &Catalog) -> Result<Self, Diagnostic> {
+        let locate = |offset| source.loc(offset);
+        let mut parser = Parser { catalog, text: source.text(), at: 0, locate: &locate, depth: 0 };
+        Ok(Self { steps: parser.whole()? })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+}
+
+struct Parser<'a> {
+    catalog: &'a Catalog,
+    text: &'a str,
+    at: usize,
+    locate: &'a dyn Fn(usize) -> Loc,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn whole(&mut self) -> Result<Vec<Step>, Diagnostic> {
+        let steps = self.list()?;
+        match self.peek() {
+            None => Ok(steps),
+            Some(other) => Err(self.error(format!("expected `,` before `{other}`"))),
+        }
+    }
+
+    fn list(&mut self) -> Result<Vec<Step>, Diagnostic> {
+        self.depth += 1;
+        if self.depth > NESTING_LIMIT {
+            return Err(self.error(format!("the pipeline nests past its limit of {NESTING_LIMIT}")));
+        }
+        let mut steps = Vec::new();
+        while !matches!(self.peek(), None | Some(')')) {
+            self.step(&mut steps)?;
+            if !self.eat(',') {
+                break;
+            }
+        }
+        self.depth -= 1;
+        Ok(steps)
+    }
+
+    fn step(&mut self, steps: &mut Vec<Step>) -> Result<(), Diagnostic> {
+        let (loc, name) = self.word("the name of a pass")?;
+        if let Some(def) = self.catalog.passes.get(name) {
+            steps.push(Step::Pass(def.name, (def.build)(&self.options(def)?)));
+        } else if let Some(def) = self.catalog.pipelines.get(name) {
+            let locate = |_| loc;
+            steps.extend(Parser { text: def.text, at: 0, locate: &locate, ..*self }.whole()?);
+        } else if name == "fixpoint" {
+            steps.push(Step::Fixpoint(self.parenthesized()?));
+        } else if ANCHORS.contains(&name) {
+            steps.extend(self.parenthesized()?);
+        } else {
+            let hint = did_you_mean(name, self.catalog.names().chain(ANCHORS));
+            let hint = if hint.is_empty() { "; `ovir list passes` shows them all" } else { &hint };
+            return Err(Diagnostic::new(loc, format!("there is no pass `{name}`{hint}")));
+        }
+        Ok(())
+    }
+
+    fn parenthesized(&mut self) -> Result<Vec<Step>, Diagnostic> {
+        self.expect('(')?;
+        let steps = self.list()?;
+        self.expect(')')?;
+        Ok(steps)
+    }
+
+    fn options(&mut self, pass: &PassDef) -> Result<Options, Diagnostic> {
+        let mut options = Options::default();
+        let is_open = self.eat('{');
+        while is_open && !self.eat('}') {
+            let (loc, name) = self.word("an option or `}`")?;
+            let def = pass.options.iter().find(|def| def.name == name).ok_or_else(|| {
+                let hint = did_you_mean(name, pass.options.iter().map(|def| def.name));
+                Diagnostic::new(loc, format!("`{}` has no option `{name}`{hint}", pass.name))
+            })?;
+            let value = self.eat('=').then(|| self.word("a value")).transpose()?;
+            let parsed = def.parse(value.map(|(_, text)| text));
+            let loc = value.map_or(loc, |(loc, _)| loc);
+            options.0.push((def.name, parsed.map_err(|why| Diagnostic::new(loc, why))?));
+            self.eat(',');
+        }
+        Ok(options)
+    }
+
+    fn word(&mut self, what: &str) -> Result<(Loc, &'a str), Diagnostic> {
+        self.peek();
+        let rest = &self.text[self.at..];
+        let end = rest.find(|c: char| c.is_whitespace() || "(){},=".contains(c));
+        let word = &rest[..end.unwrap_or(rest.len())];
+        if word.is_empty() {
+            return Err(self.error(format!("expected {what}")));
+        }
+        let loc = (self.locate)(self.at);
+        self.at += word.len();
+        Ok((loc, word))
+    }
+
+    /// The next character that is not white space.
+    fn peek(&mut self) -> Option<char> {
+        let rest = self.text[self.at..].trim_start();
+        self.at = self.text.len() - rest.len();
+        rest.chars().next()
+    }
+
+    fn eat(&mut self, punctuation: char) -> bool {
+        let found = self.peek() == Some(punctuation);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, punctuation: char) -> Result<(), Diagnostic> {
+        if self.eat(punctuation) {
+            Ok(())
+        } else {
+            Err(self.error(format!("expected `{punctuation}`")))
+        }
+    }
+
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::new((self.locate)(self.at), message)
+    }
+}

@@ -1,0 +1,38 @@
+//! Replaces each parameter that only ever receives one value.
+
+use ovir_flow::{Flow, Join, replace_uniform};
+use ovir_ir::{Function, Substitution};
+use ovir_pass::Stats;
+use smallvec::SmallVec;
+
+/// Only the uses change. The parameter is left dead.
+pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
+    let mut joins = Vec::new();
+    for &segment in flow.preorder() {
+        let params = flow.params(f, segment);
+        if params.is_empty() || flow.is_sealed(segment) {
+            continue;
+        }
+        let start = joins.len();
+        joins.extend(params.iter().map(|&param| Join { param, segment, inputs: SmallVec::new() }));
+        for incoming in flow.incoming(segment) {
+            let args = &f.operands(incoming.inst)[incoming.edge.args.clone()];
+            for (join, &arg) in joins[start..].iter_mut().rev().zip(args.iter().rev()) {
+                join.inputs.push(arg);
+            }
+        }
+    }
+    // A loop's counter is set by the loop, not by an argument.
+    joins.retain(|join| !join.inputs.is_empty());
+
+    let mut replaced = Substitution::default();
+    if !replace_uniform(f, flow, &joins, &mut replaced) {
+        return false;
+    }
+    // A parameter that shares its arguments with a needed one stays, and must not count each time.
+    let uses =
+        f.walk().flat_map(|inst| f.operands(inst)).filter(|&&v| replaced.is_replaced(v)).count();
+    stats.add("uses of parameters forwarded", uses);
+    replaced.apply(f);
+    uses > 0
+}
