@@ -10,6 +10,7 @@ pub mod integer;
 pub mod library;
 mod rule_files;
 mod signatures;
+pub mod syntax;
 
 pub use rule_files::RULE_FILES;
 

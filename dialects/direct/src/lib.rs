@@ -2,6 +2,7 @@
 
 mod flow;
 pub mod ops;
+pub mod syntax;
 mod verify;
 
 /// Every op of the dialect.

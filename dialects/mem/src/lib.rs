@@ -3,6 +3,7 @@
 //! Effects are ordered by their position.
 
 pub mod ops;
+pub mod syntax;
 
 /// Every op of the dialect.
 pub fn ops() -> impl Iterator<Item = ovir_ir::Op> {

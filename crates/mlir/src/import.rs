@@ -1,0 +1,96 @@
+//! Turns each upstream op into the native op that it spells, where Ovir gives its types a meaning.
+
+use crate::dialects::arith::{FAST_MATH_FLAGS, OVERFLOW_FLAGS, PREDICATE, ROUNDING_MODE};
+use crate::spelling::{Spellings, known};
+use ovir_ir::{Attr, Attrs, Function, Inst, Meaning, NamedAttr, Op, Type, attr};
+use ovir_syntax::{SEGMENTS, is_own};
+
+pub fn import(f: &mut Function, spellings: &Spellings) {
+    import_inst(f, f.root(), spellings);
+    // An op comes before the blocks that it owns, so a yield sees what became of its parent.
+    for block in f.walk_blocks() {
+        for index in 0..f.insts(block).len() {
+            import_inst(f, f.insts(block)[index], spellings);
+        }
+    }
+}
+
+#[inline]
+fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) {
+    let (upstream, attrs) = (f.op(inst), f.attrs(inst));
+    let native = spellings.native(upstream, attrs).filter(|native| has_meaning(f, inst, native));
+    let is_dropped = |attr: &NamedAttr| match native {
+        _ if !attr.is_property => false,
+        Some(native) if attr.name == attr::VALUE && matches!(native.meaning, Meaning::Constant) => {
+            false
+        }
+        Some(native)
+            if attr.name == PREDICATE && native.upstream.is_some_and(|u| u.predicate.is_some()) =>
+        {
+            true
+        }
+        _ => known(upstream.name) == Some(upstream) && says_nothing(upstream, attr),
+    };
+    if attrs.iter().any(is_dropped) {
+        let kept = attrs.iter().filter(|attr| !is_dropped(attr)).cloned().collect();
+        f.set_attrs(inst, kept);
+    }
+    let Some(native) = native else { return };
+    f.set_op(inst, native);
+    // Where upstream gives poison any value will do, so the op may be taken to be in range.
+    if native.as_pure().is_some_and(|pure| pure.poison.is_some()) {
+        f.set_attrs(inst, f.attrs(inst).with(attr::IN_RANGE, Attr::Unit));
+    }
+}
+
+/// Whether upstream would take `op` to be the same without `property`.
+fn says_nothing(op: Op, property: &NamedAttr) -> bool {
+    // These keep `fastmath<none>` apart from no flags at all.
+    let has_no_default = op.name.ends_with("extf") || op.name.ends_with("truncf");
+    let is_none = [&OVERFLOW_FLAGS, &FAST_MATH_FLAGS]
+        .iter()
+        .any(|flags| flags.inside(&property.value) == Some("none"));
+    !is_own(op, property.name) || (is_none && !has_no_default)
+}
+
+/// Whether `inst` means what `native` does. An op that is simply wrong is left to the verifier.
+#[inline]
+fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
+    let (operands, attrs) = (f.operands(inst), f.attrs(inst));
+    let is_plain = || f.types(operands).chain(f.types(f.results(inst))).all(is_plain);
+    let first_is_plain = || f.types(operands).take(1).all(self::is_plain);
+    match &native.meaning {
+        Meaning::Constant => {
+            is_plain() && !matches!(attrs.get(attr::VALUE), Some(Attr::Opaque(..)))
+        }
+        Meaning::Pure(pure) => {
+            // Upstream casts buffers elementwise, where a select only chooses between them.
+            let admits_buffers = pure.signature.t == ovir_ir::TypeClass::ANY;
+            let is_scalar = || f.types(operands).all(|ty| ty.scalar().is_some());
+            is_plain() && (admits_buffers || is_scalar()) && !has_property(attrs, ROUNDING_MODE)
+        }
+        Meaning::Memory(_) => is_plain() && !has_property(attrs, SEGMENTS),
+        Meaning::Global => {
+            let is_known = !matches!(attrs.get(attr::INITIAL_VALUE), Some(Attr::Opaque(..)));
+            is_known && attrs.ty(attr::GLOBAL_TYPE).is_none_or(self::is_plain)
+        }
+        Meaning::Switch => first_is_plain(),
+        Meaning::Regions(_) if native == &ovir_direct::ops::FOR => first_is_plain(),
+        Meaning::Yield => {
+            f.parent(inst).is_none_or(|parent| !matches!(f.op(parent).meaning, Meaning::Unknown))
+        }
+        _ => true,
+    }
+}
+
+#[inline]
+fn has_property(attrs: &Attrs, name: &str) -> bool {
+    attrs.iter().any(|attr| attr.is_property && attr.name == name)
+}
+
+/// Whether `ty` is a number, or a row-major buffer of them.
+#[inline]
+fn is_plain(ty: Type) -> bool {
+    ty.scalar().is_some()
+        || ty.as_buffer().is_some_and(|b| b.layout.is_none() && b.element.scalar().is_some())
+}

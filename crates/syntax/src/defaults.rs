@@ -1,0 +1,104 @@
+//! The custom forms that belong to no one dialect.
+
+use crate::Piece::{self, Attributes, Custom, Dictionary};
+use crate::{Clause, Draft, Fit, Parsed, Parser, Parts, Printer, Syntax, Ty};
+use ovir_ir::{Attr, Meaning, Op, Signature, Slot, attr};
+
+/// `%a, %b : types`, or nothing: the form of returns and yields.
+pub static OPERAND_LIST: Syntax = Syntax::new(&[Dictionary, Piece::TYPED_OPERANDS]);
+
+static PURE: Syntax = Syntax::new(&[Custom(&FromSignature)]);
+static MODULE: Syntax = Syntax::new(&[Custom(&ModuleName), Attributes, Piece::Graph])
+    .properties(&[attr::SYM_VISIBILITY])
+    .default_dialect("builtin");
+
+/// The form that an op's meaning gives it.
+#[inline]
+pub(crate) fn syntax(op: Op) -> Option<&'static Syntax> {
+    match op.meaning {
+        Meaning::Pure(_) => Some(&PURE),
+        Meaning::Module => Some(&MODULE),
+        _ => None,
+    }
+}
+
+/// `%a, %b : T`, and then `to U` for a conversion. A signature without variables writes the type of
+/// its first operand in the place of `T`.
+struct FromSignature;
+
+fn signature(op: Op) -> &'static Signature {
+    &op.as_pure().expect("only a pure op is given this form").signature
+}
+
+fn mentions(signature: &Signature, slot: Slot) -> bool {
+    signature.result == slot || signature.operands.contains(&slot)
+}
+
+fn slot_type(signature: &Signature, slot: Slot) -> Ty {
+    match slot {
+        Slot::T => Ty::T,
+        Slot::U => Ty::U,
+        _ if signature.operands.first() == Some(&slot) && !mentions(signature, Slot::T) => Ty::T,
+        Slot::Fixed(ty) => Ty::Is(ty),
+    }
+}
+
+impl Clause for FromSignature {
+    fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        let signature = signature(op.op);
+        op.gives(slot_type(signature, signature.result));
+        for (index, &slot) in signature.operands.iter().enumerate() {
+            if index > 0 {
+                p.expect(",")?;
+            }
+            p.operand(op, slot_type(signature, slot))?;
+        }
+        p.dictionary(op)?;
+        p.expect(":")?;
+        op.bind(Ty::T, p.ty()?);
+        if mentions(signature, Slot::U) {
+            p.expect("to")?;
+            op.bind(Ty::U, p.ty()?);
+        }
+        Ok(())
+    }
+
+    fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        let signature = signature(op.op);
+        op.gives(slot_type(signature, signature.result))?;
+        for (index, &slot) in signature.operands.iter().enumerate() {
+            if index > 0 {
+                p.token(",");
+            }
+            p.value(op.operand(slot_type(signature, slot))?);
+        }
+        p.dictionary(op);
+        p.token(":");
+        p.ty(op.bound(Ty::T)?);
+        if mentions(signature, Slot::U) {
+            p.token("to");
+            p.ty(op.bound(Ty::U)?);
+        }
+        Ok(())
+    }
+}
+
+struct ModuleName;
+
+impl Clause for ModuleName {
+    fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        if p.at("@") {
+            op.set(attr::SYM_NAME, Attr::String(p.symbol()?));
+        }
+        Ok(())
+    }
+
+    fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        op.string(attr::SYM_NAME)?.into_iter().for_each(|name| p.symbol(name));
+        Ok(())
+    }
+
+    fn properties(&self) -> &[&'static str] {
+        &[attr::SYM_NAME]
+    }
+}

@@ -1,0 +1,87 @@
+//! The custom forms of the dialect's ops, which the upstream ops that they mirror share. A pure op
+//! needs none: its signature gives it one.
+
+mod branches;
+mod function;
+
+pub use branches::{BRANCH, JUMP, SWITCH};
+pub use function::{ARG_ATTRS, FUNC, RES_ATTRS};
+
+use ovir_ir::{Attr, Type, attr};
+use ovir_syntax::Piece::{self, Custom, Dictionary, Gives, Operand, Token};
+use ovir_syntax::{Clause, Draft, Fit, Parsed, Parser, Parts, Printer, Syntax, Ty};
+
+pub static CONST: Syntax = Syntax::new(&[Dictionary, Custom(&TypedValue)]);
+pub static UNDEF: Syntax = Syntax::new(&[Gives(Ty::T), Dictionary, Token(":"), Piece::Type(Ty::T)]);
+pub static NOP: Syntax = Syntax::new(&[Dictionary]);
+pub static CHECK: Syntax =
+    Syntax::new(&[Operand(Ty::BOOL), Custom(&Message { opener: "," }), Dictionary]);
+pub static UNREACHABLE: Syntax = Syntax::new(&[Custom(&Message { opener: "" }), Dictionary]);
+
+/// `42 : i32`: an attribute whose type is the result's. A character is kept as an `i32`.
+struct TypedValue;
+
+fn type_of(value: &Attr) -> Option<Type> {
+    match *value {
+        Attr::Number(_, ty) | Attr::Elements(ty, _) => Some(ty),
+        Attr::Opaque(_, ty) => ty,
+        _ => None,
+    }
+}
+
+impl Clause for TypedValue {
+    fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        let value = p.attr()?;
+        op.gives(Ty::Is(type_of(&value).ok_or_else(|| op.error("needs a value with a type"))?));
+        match value {
+            Attr::Number(code, ty) if ty == Type::CHAR => {
+                op.set(attr::VALUE, Attr::Number(code, Type::I32));
+            }
+            value => op.set(attr::VALUE, value),
+        }
+        Ok(())
+    }
+
+    fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        op.gives(Ty::T)?;
+        let result = op.bound(Ty::T)?;
+        match op.property(attr::VALUE, Some)? {
+            &Attr::Number(code, ty) if (ty, result) == (Type::I32, Type::CHAR) => {
+                p.attr(&Attr::Number(code, result));
+            }
+            value if type_of(value) == Some(result) => p.attr(value),
+            _ => return Err("needs a value of the type of its result"),
+        }
+        Ok(())
+    }
+
+    fn properties(&self) -> &[&'static str] {
+        &[attr::VALUE]
+    }
+}
+
+/// An optional string, after the token `opener` if that is not empty.
+struct Message {
+    opener: &'static str,
+}
+
+impl Clause for Message {
+    fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        if if self.opener.is_empty() { p.at("\"") } else { p.eat(self.opener) } {
+            op.set(attr::MESSAGE, p.attr()?);
+        }
+        Ok(())
+    }
+
+    fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        if let Some(message) = op.string(attr::MESSAGE)? {
+            p.attach(self.opener);
+            p.attr(&Attr::String(message));
+        }
+        Ok(())
+    }
+
+    fn properties(&self) -> &[&'static str] {
+        &[attr::MESSAGE]
+    }
+}
