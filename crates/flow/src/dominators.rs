@@ -122,6 +122,12 @@ impl Flow {
         &self.tree.preorder
     }
 
+    /// The place of a reachable segment in [`Self::preorder`].
+    #[inline]
+    pub fn preorder_index(&self, segment: Segment) -> u32 {
+        self.tree.nodes[segment].first
+    }
+
     /// The immediate dominator. A scope's entry has none.
     #[inline]
     pub fn dominator(&self, segment: Segment) -> Option<Segment> {

@@ -1,1 +1,32 @@
-//! Equality saturation for Ovir, on egg.
+//! Equality saturation on egg.
+//!
+//! Control flow and effects stay in a skeleton, and all else floats in one [`EGraph`] a function:
+//!
+//! 1. `build` walks the dominator tree, adding each floating op and rewriting it at once.
+//! 2. `rewrite` goes on over the whole graph, with one `matcher` for all rules.
+//! 3. `choose` has `extract` pick a node for each class, counting shared work once.
+//! 4. `plan` serves each value with a form that is in scope, and places the copies.
+//! 5. `emit` writes the plan back into the function.
+
+mod analysis;
+mod build;
+mod choose;
+mod cost;
+mod emit;
+pub mod extract;
+mod language;
+mod matcher;
+mod pass;
+mod plan;
+mod rewrite;
+
+pub use analysis::{ClassData, Knowledge};
+pub use cost::{CostModel, Measure};
+pub use egg;
+pub use language::{Head, Node};
+pub use pass::Saturation;
+
+pub type EGraph = egg::EGraph<Node, Knowledge>;
+
+/// A rewrite written in Rust against egg's own interface.
+pub type Rewrite = egg::Rewrite<Node, Knowledge>;

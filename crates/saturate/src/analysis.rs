@@ -1,0 +1,129 @@
+//! The e-class analysis: each class's type, and its constant, known bits and ranges.
+
+use crate::{EGraph, Node};
+use egg::{DidMerge, Id};
+use ovir_facts::{Abstract, Facts};
+use ovir_ir::{Meaning, Op, Scalar, Term, Type};
+use smallvec::SmallVec;
+
+/// A range can narrow by one on each trip round a cycle of classes, so narrowing has a limit.
+const REFINEMENT_LIMIT: u8 = 16;
+
+#[derive(Clone)]
+pub struct Knowledge {
+    constant: Op,
+    /// Set, and never cleared, when two classes merge that cannot hold the same value.
+    pub(crate) is_contradicted: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ClassData {
+    pub ty: Type,
+    /// What is known of its value, if that is a number.
+    pub facts: Option<Facts>,
+    /// Its value, once it holds the constant's node.
+    pub constant: Option<u64>,
+    refinements: u8,
+    pub(crate) is_contradicted: bool,
+}
+
+impl Knowledge {
+    /// `constant` is the op that holds a number.
+    pub fn new(constant: Op) -> Self {
+        Self { constant, is_contradicted: false }
+    }
+
+    pub fn constant_node(&self, ty: Type, bits: u64) -> Node {
+        Node::atom(self.constant, ty, bits)
+    }
+}
+
+impl ClassData {
+    pub(crate) fn new(ty: Type, facts: Option<Facts>) -> Self {
+        Self { ty, facts, constant: None, refinements: 0, is_contradicted: false }
+    }
+
+    #[inline]
+    pub(crate) fn operand(&self) -> Option<(Facts, Scalar)> {
+        self.facts.zip(self.ty.scalar())
+    }
+}
+
+/// What is known of `term` on the given classes, if they are all numbers.
+#[inline]
+fn evaluate(egraph: &EGraph, term: &Term, children: &[Id], result: Scalar) -> Option<Facts> {
+    let mut operands = SmallVec::<[_; 3]>::new();
+    for &child in children {
+        operands.push(egraph[child].data.operand()?);
+    }
+    Some(term.eval(&mut Abstract, &operands, result))
+}
+
+fn never_holds(egraph: &EGraph, condition: &Term, node: &Node) -> bool {
+    let facts = evaluate(egraph, condition, &node.children, Scalar::BOOL);
+    facts.is_some_and(|facts| facts.as_constant() == Some(0))
+}
+
+/// Whether `node` may run anywhere that its operands are in scope.
+pub(crate) fn is_safe(egraph: &EGraph, node: &Node) -> bool {
+    use ovir_ir::Memory::{GlobalAddress, Offset};
+    match &node.head.op.meaning {
+        Meaning::Pure(pure) => {
+            pure.hazards.iter().all(|hazard| never_holds(egraph, &hazard.when, node))
+        }
+        Meaning::Memory(memory) => matches!(memory, Offset | GlobalAddress),
+        _ => true,
+    }
+}
+
+/// Whether upstream's op of the same name is known to give no poison for `node`.
+pub(crate) fn is_in_range(egraph: &EGraph, node: &Node) -> bool {
+    let poison = node.head.op.as_pure().and_then(|pure| pure.poison.as_ref());
+    poison.is_none_or(|poison| never_holds(egraph, poison, node))
+}
+
+impl egg::Analysis<Node> for Knowledge {
+    type Data = ClassData;
+
+    fn make(egraph: &mut EGraph, node: &Node, _: Id) -> ClassData {
+        let facts = node.head.ty.scalar().map(|scalar| match &node.head.op.meaning {
+            Meaning::Constant => Facts::constant(scalar, node.head.detail),
+            Meaning::Pure(pure) => evaluate(egraph, &pure.term, &node.children, scalar)
+                .unwrap_or(Facts::unknown(scalar)),
+            _ => Facts::unknown(scalar),
+        });
+        ClassData { constant: node.constant(), ..ClassData::new(node.head.ty, facts) }
+    }
+
+    fn merge(&mut self, into: &mut ClassData, other: ClassData) -> DidMerge {
+        into.constant = into.constant.or(other.constant);
+        into.is_contradicted |= other.is_contradicted;
+        let (Some(ours), Some(theirs)) = (into.facts, other.facts) else {
+            return DidMerge(false, false);
+        };
+        if ours == theirs {
+            return DidMerge(false, false);
+        }
+        let Some(both) = ours.meet(&theirs) else {
+            (self.is_contradicted, into.is_contradicted) = (true, true);
+            return DidMerge(false, false);
+        };
+        let is_refined =
+            both != ours && (into.refinements < REFINEMENT_LIMIT || both.as_constant().is_some());
+        if is_refined {
+            into.facts = Some(both);
+            into.refinements = into.refinements.saturating_add(1);
+        }
+        DidMerge(is_refined, both != theirs)
+    }
+
+    fn modify(egraph: &mut EGraph, id: Id) {
+        let data = &egraph[id].data;
+        if let (None, Some(bits)) =
+            (data.constant, data.facts.and_then(|facts| facts.as_constant()))
+        {
+            let constant = egraph.add(egraph.analysis.constant_node(data.ty, bits));
+            egraph.union(constant, id);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Chooses a form for each class, starting from the forms that the source has.
+
+use crate::analysis::is_safe;
+use crate::build::{Script, Step};
+use crate::extract::{Graph, extract};
+use crate::{CostModel, EGraph, Node};
+use egg::{Id, Language};
+
+pub(crate) struct Choices<'a> {
+    egraph: &'a EGraph,
+    /// The number of each class, by its canonical id.
+    numbers: Vec<usize>,
+    chosen: Vec<Option<&'a Node>>,
+}
+
+impl<'a> Choices<'a> {
+    pub fn new(egraph: &'a EGraph, script: &'a Script, costs: &CostModel) -> Self {
+        let ids = (0..egraph.nodes().len()).map(Id::from);
+        let classes: Vec<_> = ids.filter(|&id| egraph.find(id) == id).collect();
+        let mut choices =
+            Self { egraph, numbers: vec![0; egraph.nodes().len()], chosen: Vec::new() };
+        for (number, &class) in classes.iter().enumerate() {
+            choices.numbers[usize::from(class)] = number;
+        }
+
+        // A class's first node in the source leads only to classes that came before it.
+        let mut first_nodes = vec![None; classes.len()];
+        let mut roots = Vec::with_capacity(script.operands.len());
+        roots.extend(script.operands.iter().map(|&class| choices.number(class)));
+        roots.extend(script.captured.iter().map(|&(_, class)| choices.number(class)));
+        for step in &script.steps {
+            let (class, node) = match step {
+                Step::Float(_, class, node) => (*class, Some(node)),
+                Step::Define(_, class) | Step::Capture(_, class) => (*class, None),
+                _ => continue,
+            };
+            first_nodes[choices.number(class)].get_or_insert(node);
+        }
+
+        let mut graph = Graph::default();
+        let mut nodes = Vec::with_capacity(egraph.nodes().len());
+        let mut seeds = Vec::with_capacity(classes.len());
+        for (&class, first) in classes.iter().zip(first_nodes) {
+            let class = &egraph[class];
+            // A constant or a leaf needs nothing else, so nothing else need be tried.
+            let is_atom = |node: &&Node| match class.data.constant {
+                Some(bits) => node.constant() == Some(bits),
+                None => first == Some(None) && node.children.is_empty(),
+            };
+            let atom = class.nodes.iter().find(is_atom);
+            let seed = atom.or(first.flatten());
+            seeds.push(seed.map(|_| nodes.len()));
+            // Where the source did not run it, a node that may trap is no choice.
+            let is_rival = |node: &&Node| {
+                seed.is_none_or(|seed| !same_form(egraph, seed, node)) && is_safe(egraph, node)
+            };
+            let rivals = class.nodes.iter().filter(|_| atom.is_none()).filter(is_rival);
+            for node in seed.into_iter().chain(rivals) {
+                graph.add_node(
+                    costs.of(egraph, node),
+                    node.children.iter().map(|&c| choices.number(c)),
+                );
+                nodes.push(node);
+            }
+            graph.close_class();
+        }
+        choices.chosen =
+            extract(&graph, &roots, seeds).into_iter().map(|node| Some(nodes[node?])).collect();
+        choices
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.chosen.len()
+    }
+
+    /// A dense number for the class of `id`.
+    #[inline]
+    pub fn number(&self, id: Id) -> usize {
+        self.numbers[usize::from(self.egraph.find(id))]
+    }
+
+    pub fn node(&self, class: usize) -> Option<&'a Node> {
+        self.chosen[class]
+    }
+}
+
+/// Whether two nodes are one, once merges and commutativity are counted.
+pub(crate) fn same_form(egraph: &EGraph, a: &Node, b: &Node) -> bool {
+    let canonical = |node: &Node| node.clone().map_children(|child| egraph.find(child));
+    std::ptr::eq(a, b)
+        || a.head == b.head && (a.children == b.children || canonical(a) == canonical(b))
+}

@@ -1,0 +1,237 @@
+//! One matcher for all rules.
+//!
+//! A left side compiles to a sequence of steps over *registers* that hold classes: descend into a
+//! register's nodes of one op, whose children fill the next registers, or test a register. The
+//! sequences of all rules form a trie, so work that rules share is done once. A commutative node is
+//! tried both ways round, which spares rules their commuted copies.
+
+use crate::{ClassData, EGraph, Node};
+use egg::{EClass, Id};
+use ovir_facts::{Abstract, Facts};
+use ovir_ir::{Op, Scalar, Type};
+use ovir_rules::{Expr, ExprKind, Literal, Rule, TypeBound};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) struct Matcher {
+    pub rules: Vec<Rule>,
+    /// By the op at the root. Register 0 holds the root's class, and its children follow.
+    roots: FxHashMap<Op, State>,
+}
+
+pub(crate) struct Match {
+    pub rule: usize,
+    pub variables: SmallVec<[Id; 4]>,
+    pub types: SmallVec<[Type; 3]>,
+}
+
+type Register = usize;
+
+#[derive(Default)]
+struct State {
+    tests: Vec<(Test, State)>,
+    descents: Vec<(Register, Vec<(Op, State)>)>,
+    accepts: Vec<Accept>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Test {
+    Same(Register, Register),
+    Constant(Register),
+    Literal(Register, Literal),
+}
+
+/// The end of a left side: where its variables and types are.
+struct Accept {
+    rule: usize,
+    variables: Vec<Register>,
+    /// The rule's type for each register.
+    types: Vec<usize>,
+    /// Each `(bits ?x)`, which can be checked only once the types are known.
+    widths: Vec<(Register, Expr)>,
+}
+
+fn entry<K: PartialEq, V: Default>(entries: &mut Vec<(K, V)>, key: K) -> &mut V {
+    let index = entries.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+        entries.push((key, V::default()));
+        entries.len() - 1
+    });
+    &mut entries[index].1
+}
+
+impl Matcher {
+    pub fn new(rules: Vec<Rule>) -> Self {
+        let mut roots = FxHashMap::<Op, State>::default();
+        for (index, rule) in rules.iter().enumerate() {
+            if let ExprKind::Apply(op, args) = &rule.lhs.kind {
+                compile(roots.entry(op).or_default(), index, rule, args);
+            }
+        }
+        Self { rules, roots }
+    }
+
+    /// Finds the matches at `node`, of class `class`, whose guards are established. Below the root
+    /// it looks at no more than `breadth` nodes of a class.
+    pub fn search(
+        &self,
+        egraph: &EGraph,
+        class: Id,
+        node: &Node,
+        breadth: usize,
+        matches: &mut Vec<Match>,
+    ) {
+        if let Some(state) = self.roots.get(&node.head.op) {
+            let mut registers = SmallVec::new();
+            registers.push(&egraph[class]);
+            Search { rules: &self.rules, egraph, breadth, registers, matches }.enter(node, state);
+        }
+    }
+}
+
+fn compile(mut state: &mut State, index: usize, rule: &Rule, root_args: &[Expr]) {
+    let mut bound = vec![None; rule.variables.len()];
+    let mut widths = Vec::new();
+    let mut registers = vec![&rule.lhs];
+    let (mut args, mut descended) = (root_args, 0);
+    loop {
+        // Tests come first, since they are cheaper than descents and prune them.
+        for arg in args {
+            let register = registers.len();
+            registers.push(arg);
+            let (first, second) = match arg.kind {
+                ExprKind::Variable(variable) => match *bound[variable].get_or_insert(register) {
+                    first if first != register => (Some(Test::Same(first, register)), None),
+                    _ => (
+                        rule.variables[variable].is_constant.then_some(Test::Constant(register)),
+                        None,
+                    ),
+                },
+                ExprKind::Literal(literal) => {
+                    (Some(Test::Constant(register)), Some(Test::Literal(register, literal)))
+                }
+                ExprKind::Bits(_) => {
+                    widths.push((register, arg.clone()));
+                    (Some(Test::Constant(register)), None)
+                }
+                ExprKind::Apply(..) => (None, None),
+            };
+            for test in first.into_iter().chain(second) {
+                state = entry(&mut state.tests, test);
+            }
+        }
+        let mut rest = registers.iter().enumerate().skip(descended + 1);
+        let next = rest.find_map(|(register, expr)| match &expr.kind {
+            ExprKind::Apply(op, args) => Some((register, *op, &args[..])),
+            _ => None,
+        });
+        let Some((register, op, next_args)) = next else { break };
+        state = entry(entry(&mut state.descents, register), op);
+        (args, descended) = (next_args, register);
+    }
+    let variables =
+        bound.into_iter().map(|register| register.expect("the left binds all")).collect();
+    let types = registers.iter().map(|expr| expr.ty).collect();
+    state.accepts.push(Accept { rule: index, variables, types, widths });
+}
+
+struct Search<'a> {
+    rules: &'a [Rule],
+    egraph: &'a EGraph,
+    breadth: usize,
+    registers: SmallVec<[&'a EClass<Node, ClassData>; 12]>,
+    matches: &'a mut Vec<Match>,
+}
+
+impl Search<'_> {
+    fn enter(&mut self, node: &Node, state: &State) {
+        let first = self.registers.len();
+        for &child in &node.children {
+            self.registers.push(&self.egraph[child]);
+        }
+        self.run(state);
+        if node.head.op.is_commutative && self.registers[first].id != self.registers[first + 1].id {
+            self.registers.swap(first, first + 1);
+            self.run(state);
+        }
+        self.registers.truncate(first);
+    }
+
+    fn run(&mut self, state: &State) {
+        for accept in &state.accepts {
+            self.matches.extend(self.accept(accept));
+        }
+        for (test, next) in &state.tests {
+            if self.passes(*test) {
+                self.run(next);
+            }
+        }
+        for (register, by_op) in &state.descents {
+            let class = self.registers[*register];
+            // Whatever folded to a constant is in that constant's class, and is of no more use.
+            if class.data.constant.is_none() {
+                for node in class.nodes.iter().take(self.breadth) {
+                    if let Some((_, next)) = by_op.iter().find(|(op, _)| *op == node.head.op) {
+                        self.enter(node, next);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn passes(&self, test: Test) -> bool {
+        match test {
+            Test::Same(a, b) => self.registers[a].id == self.registers[b].id,
+            Test::Constant(register) => self.registers[register].data.constant.is_some(),
+            Test::Literal(register, literal) => {
+                self.holds(register, literal.bits(self.registers[register].data.ty))
+            }
+        }
+    }
+
+    fn holds(&self, register: Register, bits: Option<u64>) -> bool {
+        let data = &self.registers[register].data;
+        matches!((data.ty.scalar(), data.constant, bits), (Some(scalar), Some(a), Some(b)) if scalar.same(a, b))
+    }
+
+    fn accept(&self, accept: &Accept) -> Option<Match> {
+        let rule = &self.rules[accept.rule];
+        let fixed =
+            |bound: &TypeBound| if let TypeBound::Fixed(ty) = bound { *ty } else { Type::I1 };
+        let mut types: SmallVec<[Type; 3]> = rule.types.iter().map(fixed).collect();
+        let found =
+            || accept.types.iter().zip(&self.registers).map(|(&ty, class)| (ty, class.data.ty));
+        found().for_each(|(ty, found)| types[ty] = found);
+        let is_typed = found().all(|(ty, found)| types[ty] == found) && rule.admits(&types);
+        if !is_typed
+            || !accept.widths.iter().all(|(at, width)| self.holds(*at, width.constant(&types)))
+        {
+            return None;
+        }
+        if let Some(guard) = &rule.guard {
+            let (facts, _) = self.evaluate(guard, accept, &types)?;
+            facts.as_constant().filter(|&holds| holds == 1)?;
+        }
+        let variables = accept.variables.iter().map(|&at| self.registers[at].id).collect();
+        Some(Match { rule: accept.rule, variables, types })
+    }
+
+    /// What is known of a part of a guard, if it is a number.
+    fn evaluate(&self, expr: &Expr, accept: &Accept, types: &[Type]) -> Option<(Facts, Scalar)> {
+        let scalar = types[expr.ty].scalar()?;
+        let facts = match &expr.kind {
+            ExprKind::Variable(variable) => {
+                self.registers[accept.variables[*variable]].data.facts?
+            }
+            ExprKind::Literal(_) | ExprKind::Bits(_) => {
+                Facts::constant(scalar, expr.constant(types)?)
+            }
+            ExprKind::Apply(op, args) => {
+                let operands = args.iter().map(|arg| self.evaluate(arg, accept, types));
+                let operands: SmallVec<[_; 3]> = operands.collect::<Option<_>>()?;
+                op.as_pure()?.term.eval(&mut Abstract, &operands, scalar)
+            }
+        };
+        Some((facts, scalar))
+    }
+}

@@ -1,0 +1,109 @@
+//! The `saturate` pass: its options, and the order of its phases.
+
+use crate::choose::Choices;
+use crate::plan::Planner;
+use crate::rewrite::{Budget, Rewriter, RuleSet};
+use crate::{CostModel, Rewrite, build, emit};
+use ovir_flow::Flow;
+use ovir_ir::{Diagnostic, Function, Staples};
+use ovir_pass::{Changed, OptionDef, Pass, PassDef, Stats};
+use ovir_rules::Rule;
+use ovir_simplify::simplify;
+
+const ITERATIONS: OptionDef =
+    OptionDef::count("iterations", 3, "How many times the rules go over an e-graph.");
+const GROWTH: OptionDef =
+    OptionDef::count("growth", 8, "How many e-nodes there may be for each op of the source.");
+const MATCHES: OptionDef =
+    OptionDef::count("matches", 4, "How many matches of one rule apply at one e-node.");
+const ROUNDS: OptionDef = OptionDef::count(
+    "rounds",
+    4,
+    "How many e-graphs to build while changes to control flow expose more work.",
+);
+const GROWING: OptionDef = OptionDef::flag(
+    "growing",
+    false,
+    "Adds the `growing` pack, which reassociates and distributes.",
+);
+
+/// What every use of the pass in a pipeline shares.
+pub struct Saturation {
+    pub staples: Staples,
+    pub costs: CostModel,
+    pub rules: Vec<Rule>,
+    /// The rules that the option `growing` adds.
+    pub growing_rules: Vec<Rule>,
+    pub rewrites: Vec<Rewrite>,
+}
+
+impl Saturation {
+    pub fn into_pass(self) -> PassDef {
+        let doc = "Rewrites by equality saturation, then shares, hoists, sinks and simplifies.";
+        PassDef::new(
+            "saturate",
+            doc,
+            &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING],
+            move |options| {
+                let growing = self.growing_rules.iter().filter(|_| options.flag(&GROWING));
+                let saturator = Saturator {
+                    staples: self.staples,
+                    costs: self.costs.clone(),
+                    rules: RuleSet::new(
+                        self.rules.iter().chain(growing).cloned().collect(),
+                        self.rewrites.clone(),
+                    ),
+                    budget: Budget {
+                        iterations: options.count(&ITERATIONS),
+                        growth: options.count(&GROWTH) as usize,
+                        matches: options.count(&MATCHES) as usize,
+                    },
+                    rounds: options.count(&ROUNDS),
+                };
+                Pass::function(move |function, stats| saturator.run(function, stats))
+            },
+        )
+    }
+}
+
+struct Saturator {
+    staples: Staples,
+    costs: CostModel,
+    rules: RuleSet,
+    budget: Budget,
+    rounds: u32,
+}
+
+impl Saturator {
+    fn run(&self, f: &mut Function, stats: &mut Stats) -> Result<Changed, Diagnostic> {
+        let mut outcome = simplify(f, self.staples, stats);
+        let mut changed = outcome.changed;
+        for _ in 0..self.rounds {
+            let flow = outcome.flow.unwrap_or_else(|| Flow::new(f));
+            if self.saturate(f, &flow, stats)? == Changed::No {
+                break;
+            }
+            changed = Changed::Yes;
+            outcome = simplify(f, self.staples, stats);
+            if !outcome.exposed_work {
+                break;
+            }
+        }
+        Ok(changed)
+    }
+
+    fn saturate(
+        &self,
+        f: &mut Function,
+        flow: &Flow,
+        stats: &mut Stats,
+    ) -> Result<Changed, Diagnostic> {
+        let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant);
+        let Some(script) = build::build(f, flow, &mut rewriter) else { return Ok(Changed::No) };
+        rewriter.saturate(f, stats)?;
+        let (egraph, script, costs) = (&rewriter.egraph, &script, &self.costs);
+        let choices = &Choices::new(egraph, script, costs);
+        let plan = Planner { f, flow, egraph, script, choices, costs }.plan();
+        Ok(emit::emit(f, flow, egraph, script, &plan))
+    }
+}

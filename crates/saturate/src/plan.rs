@@ -1,0 +1,280 @@
+//! Decides which instructions the result has, and where.
+//!
+//! *Serving* replays the walk that built the e-graph. Where the source defines a value, it reuses a
+//! copy of that class that dominates the spot, or makes one in the chosen form. That form may need a
+//! leaf that is out of scope here, or an op that may trap and that the source did not run here; the
+//! source's own form, which is always right, then stands in.
+//!
+//! *Placing* is Click's global code motion: each copy that something uses goes to the least
+//! loop-nested segment between its operands and its uses, and the latest on a tie.
+
+use crate::analysis::is_safe;
+use crate::build::{Script, Step};
+use crate::choose::{Choices, same_form};
+use crate::language::LEAF;
+use crate::{CostModel, EGraph, Node};
+use cranelift_entity::SecondaryMap;
+use egg::Id;
+use ovir_flow::{Flow, Placement, Segment};
+use ovir_ir::{Function, Inst, Meaning, Value};
+use std::ops::Range;
+
+pub(crate) enum Kind<'a> {
+    /// A value that the skeleton defines.
+    Defined(Value),
+    /// The value of its one operand, an item of an outer scope.
+    Captured,
+    /// An instruction of the skeleton.
+    Kept(Inst),
+    /// A floating instruction of the source, in its own form.
+    Reused(Inst, &'a Node),
+    /// A new instruction, made to serve the given value.
+    Made(Value, &'a Node),
+}
+
+pub(crate) struct Item<'a> {
+    pub kind: Kind<'a>,
+    /// The class that it is a copy of. An instruction of the skeleton has none.
+    pub class: Option<usize>,
+    /// A range of [`Plan::operands`].
+    pub operands: Range<usize>,
+    /// Where it was asked for.
+    home: Segment,
+    earliest: Segment,
+    /// The common dominator of its uses, and in the end its place. `None` if nothing uses it.
+    pub place: Option<Segment>,
+    /// Whether it is a constant that stands at the top of its scope.
+    pub is_pooled: bool,
+}
+
+impl Item<'_> {
+    pub fn node(&self) -> Option<&Node> {
+        match self.kind {
+            Kind::Reused(_, node) | Kind::Made(_, node) => Some(node),
+            _ => None,
+        }
+    }
+}
+
+/// Items come after their operands.
+pub(crate) struct Plan<'a> {
+    pub items: Vec<Item<'a>>,
+    pub operands: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Planner<'a, 'f> {
+    pub f: &'f Function,
+    pub flow: &'a Flow,
+    pub egraph: &'a EGraph,
+    pub script: &'a Script,
+    pub choices: &'a Choices<'a>,
+    pub costs: &'a CostModel,
+}
+
+impl<'a> Planner<'a, '_> {
+    /// A plan that costs no more than the source.
+    pub fn plan(self) -> Plan<'a> {
+        let placement = Placement::new(self.flow);
+        let cost = |node| self.costs.of(self.egraph, node);
+        let best = self.serve(true).place(self, &placement);
+        let live = || best.items.iter().filter(|item| item.place.is_some());
+        if !live().any(|item| matches!(item.kind, Kind::Made(..))) {
+            return best;
+        }
+        // Extraction pays for a class once, but scopes can force several copies of it.
+        let source = self.script.steps.iter().filter_map(|step| match step {
+            Step::Float(_, _, node) => Some(cost(node)),
+            Step::Alias(..) => Some(self.costs.of_one_op()),
+            _ => None,
+        });
+        if live().filter_map(Item::node).map(cost).sum::<u64>() <= source.sum() {
+            return best;
+        }
+        self.serve(false).place(self, &placement)
+    }
+
+    fn serve(self, takes_choices: bool) -> Plan<'a> {
+        let entry = self.flow.preorder()[0];
+        let mut server = Server {
+            planner: self,
+            takes_choices,
+            plan: Plan { items: Vec::with_capacity(self.script.steps.len()), operands: Vec::new() },
+            here: entry,
+            copies: vec![None; self.choices.class_count()],
+            is_stuck: vec![false; self.choices.class_count()],
+            served: SecondaryMap::new(),
+            pending: Vec::new(),
+        };
+        self.script.steps.iter().for_each(|step| server.step(step));
+        server.plan
+    }
+}
+
+struct Server<'a, 'f> {
+    planner: Planner<'a, 'f>,
+    /// If not, copies keep the source's forms, and the plan only shares and removes.
+    takes_choices: bool,
+    plan: Plan<'a>,
+    here: Segment,
+    /// The last copy of each class. One that no longer dominates the walk never will again.
+    copies: Vec<Option<usize>>,
+    /// The classes whose chosen form has failed once, and is not tried again.
+    is_stuck: Vec<bool>,
+    /// The item that serves each value, kept only if inner scopes will ask.
+    served: SecondaryMap<Value, usize>,
+    pending: Vec<usize>,
+}
+
+impl<'a> Server<'a, '_> {
+    fn step(&mut self, step: &'a Step) {
+        let Planner { f, choices, script, .. } = self.planner;
+        let (value, item) = match *step {
+            Step::Enter(segment) => return self.here = segment,
+            Step::Keep(inst, ref operands) => {
+                let operands = self.operands(&script.operands[operands.clone()]);
+                let item = self.push(Kind::Kept(inst), None, operands);
+                return self.plan.items[item].place = Some(self.here);
+            }
+            Step::Capture(value, class) => {
+                let (class, start) = (choices.number(class), self.plan.operands.len());
+                self.plan.operands.push(self.served[value]);
+                self.push(Kind::Captured, Some(class), start..start + 1);
+                return;
+            }
+            Step::Define(value, class) => {
+                let class = choices.number(class);
+                let is_constant = choices.node(class).is_some_and(|node| node.constant().is_some());
+                let copy = self.copy(class).or_else(|| {
+                    (is_constant && self.takes_choices).then(|| self.make(class, value))?
+                });
+                (value, copy.unwrap_or_else(|| self.push(Kind::Defined(value), Some(class), 0..0)))
+            }
+            Step::Alias(inst, class) => {
+                let copy = self.make(choices.number(class), f.result(inst));
+                (f.result(inst), copy.expect("an alias names a constant or a dominating value"))
+            }
+            Step::Float(inst, class, ref node) => {
+                (f.result(inst), self.float(inst, choices.number(class), node))
+            }
+        };
+        if !script.captured.is_empty() {
+            self.served[value] = item;
+        }
+    }
+
+    fn float(&mut self, inst: Inst, class: usize, own: &'a Node) -> usize {
+        let Planner { f, egraph, choices, .. } = self.planner;
+        if let Some(copy) = self.copy(class) {
+            return copy;
+        }
+        let has_better = self.takes_choices
+            && choices.node(class).is_some_and(|node| !same_form(egraph, node, own));
+        has_better.then(|| self.make(class, f.result(inst))).flatten().unwrap_or_else(|| {
+            let operands = self.operands(&own.children);
+            self.push(Kind::Reused(inst, own), Some(class), operands)
+        })
+    }
+
+    /// The copy of `class` that dominates the walk.
+    #[inline]
+    fn copy(&self, class: usize) -> Option<usize> {
+        self.copies[class]
+            .filter(|&copy| self.planner.flow.dominates(self.plan.items[copy].home, self.here))
+    }
+
+    /// Finds or makes a copy of `class`, and of what it needs, in their chosen forms.
+    fn make(&mut self, class: usize, serving: Value) -> Option<usize> {
+        let Planner { egraph, choices, .. } = self.planner;
+        self.pending.push(class);
+        while let Some(&wanted) = self.pending.last() {
+            if self.copy(wanted).is_some() {
+                self.pending.pop();
+                continue;
+            }
+            let is_usable = |node: &&Node| node.head.op != &LEAF && is_safe(egraph, node);
+            let Some(node) =
+                choices.node(wanted).filter(|_| !self.is_stuck[wanted]).filter(is_usable)
+            else {
+                self.pending.drain(..).for_each(|class| self.is_stuck[class] = true);
+                return None;
+            };
+            let children = node.children.iter().map(|&child| choices.number(child));
+            match children.clone().find(|&child| self.copy(child).is_none()) {
+                Some(missing) => self.pending.push(missing),
+                None => {
+                    let operands = self.operands(&node.children);
+                    self.push(Kind::Made(serving, node), Some(wanted), operands);
+                }
+            }
+        }
+        self.copy(class)
+    }
+
+    fn operands(&mut self, classes: &[Id]) -> Range<usize> {
+        let start = self.plan.operands.len();
+        for &class in classes {
+            let copy = self.copy(self.planner.choices.number(class));
+            self.plan.operands.push(copy.expect("an operand is served before its user"));
+        }
+        start..self.plan.operands.len()
+    }
+
+    fn push(&mut self, kind: Kind<'a>, class: Option<usize>, operands: Range<usize>) -> usize {
+        let Planner { flow, egraph, costs, .. } = self.planner;
+        let (here, top) = (self.here, flow.scope(self.here).unwrap_or(self.here));
+        let mut item = Item {
+            kind,
+            class,
+            operands,
+            home: here,
+            earliest: here,
+            place: None,
+            is_pooled: false,
+        };
+        if let Some(node) = item.node() {
+            let is_pooled = node.constant().is_some() && costs.target.pools_constants();
+            // What may trap can sink, but can go no earlier than the source ran it.
+            if is_safe(egraph, node) {
+                let operands = self.plan.operands[item.operands.clone()].iter();
+                let earliest = operands.map(|&operand| self.plan.items[operand].earliest);
+                item.earliest = earliest.max_by_key(|&segment| flow.depth(segment)).unwrap_or(top);
+            }
+            (item.is_pooled, item.home) = (is_pooled, if is_pooled { top } else { here });
+        } else if let Kind::Captured = item.kind {
+            (item.home, item.earliest) = (top, top);
+        }
+        self.plan.items.push(item);
+        class.into_iter().for_each(|class| self.copies[class] = Some(self.plan.items.len() - 1));
+        self.plan.items.len() - 1
+    }
+}
+
+impl<'a> Plan<'a> {
+    fn place(mut self, planner: Planner<'a, '_>, placement: &Placement<'_>) -> Self {
+        let Planner { f, flow, egraph, .. } = planner;
+        for index in (0..self.items.len()).rev() {
+            let item = &self.items[index];
+            let Some(latest) = item.place else { continue };
+            let moves = item.node().is_some_and(|node| match node.head.op.meaning {
+                // Memory may change or be freed on the way down.
+                Meaning::Memory(_) => is_safe(egraph, node),
+                _ => !item.is_pooled,
+            });
+            let place = if moves { placement.between(item.earliest, latest) } else { item.home };
+            // An unknown op may care where its operands are defined, as affine ops do.
+            let holds_back = match item.kind {
+                Kind::Kept(inst) => matches!(f.op(inst).meaning, Meaning::Unknown),
+                _ => matches!(item.kind, Kind::Captured),
+            };
+            for &operand in &self.operands[item.operands.clone()] {
+                let operand = &mut self.items[operand];
+                let user = if holds_back { operand.home } else { place };
+                operand.place =
+                    Some(operand.place.map_or(user, |other| flow.common_dominator(other, user)));
+            }
+            self.items[index].place = Some(place);
+        }
+        self
+    }
+}

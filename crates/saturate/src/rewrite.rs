@@ -1,0 +1,302 @@
+//! Applies rules, within budgets that count nodes and iterations and never time.
+//!
+//! A node is rewritten as soon as it is added, and so are the nodes that this makes. Since operands
+//! are added before their users, that one sweep finds most of what there is to find. Later
+//! iterations match every node again, to catch what merges have made possible.
+
+use crate::matcher::{Match, Matcher};
+use crate::{EGraph, Knowledge, Node, Rewrite};
+use egg::Id;
+use ovir_facts::{Abstract, Facts};
+use ovir_ir::{Diagnostic, Function, Op};
+use ovir_pass::Stats;
+use ovir_rules::{Expr, ExprKind};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+/// How many rules in a row may rewrite each other's products as they appear.
+const CHAIN_LIMIT: u32 = 4;
+/// The nodes that any function may add, however small it is.
+const NODE_ALLOWANCE: usize = 64;
+/// The matches that a growing rule may apply in one iteration, besides one for each source op.
+const MATCH_ALLOWANCE: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub iterations: u32,
+    /// How many nodes the graph may hold for each source op, and each of [`NODE_ALLOWANCE`].
+    pub growth: usize,
+    /// How many matches of one rule are applied at one node.
+    pub matches: usize,
+}
+
+/// The rules of one use of the pass, compiled once and shared by the threads.
+pub(crate) struct RuleSet {
+    matcher: Matcher,
+    /// Whether each rule's right side has an inner op, and so makes classes without end.
+    is_growing: Vec<bool>,
+    native: Vec<Rewrite>,
+}
+
+impl RuleSet {
+    pub fn new(rules: Vec<ovir_rules::Rule>, native: Vec<Rewrite>) -> Self {
+        let is_growing = rules.iter().map(|rule| {
+            let variable_ops = |expr| count_variable_ops(expr, rule).unwrap_or(0);
+            variable_ops(&rule.rhs) >= variable_ops(&rule.lhs).max(2)
+        });
+        Self { is_growing: is_growing.collect(), matcher: Matcher::new(rules), native }
+    }
+}
+
+/// How many of the ops of `expr` do not fold away, or `None` if it is a constant.
+fn count_variable_ops(expr: &Expr, rule: &ovir_rules::Rule) -> Option<usize> {
+    match &expr.kind {
+        ExprKind::Variable(variable) => (!rule.variables[*variable].is_constant).then_some(0),
+        ExprKind::Apply(_, args) => args
+            .iter()
+            .filter_map(|arg| count_variable_ops(arg, rule))
+            .reduce(|a, b| a + b)
+            .map(|n| n + 1),
+        _ => None,
+    }
+}
+
+/// A growing rule that applies too many matches rests, twice as long each time.
+#[derive(Clone, Copy, Default)]
+struct BackOff {
+    applied: usize,
+    bans: u32,
+    rests_until: u32,
+}
+
+pub(crate) struct Rewriter<'a> {
+    pub egraph: EGraph,
+    rules: &'a RuleSet,
+    budget: Budget,
+    source_ops: usize,
+    iteration: u32,
+    back_offs: rustc_hash::FxHashMap<usize, BackOff>,
+    /// Each rule that made a union, and the class.
+    unions: Vec<(usize, Id)>,
+    /// Whether a merge may have left congruences that only a rebuild will find.
+    is_stale: bool,
+    is_out_of_nodes: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(rules: &'a RuleSet, budget: Budget, constant: Op) -> Self {
+        Self {
+            egraph: EGraph::new(Knowledge::new(constant)),
+            rules,
+            budget,
+            source_ops: 0,
+            iteration: 0,
+            back_offs: Default::default(),
+            unions: Vec::new(),
+            is_stale: false,
+            is_out_of_nodes: false,
+        }
+    }
+
+    /// Adds a node of the source, and rewrites it.
+    pub fn add(&mut self, node: Node) -> Id {
+        self.source_ops += 1;
+        self.insert(node, 0)
+    }
+
+    fn size(&self) -> usize {
+        self.egraph.nodes().len()
+    }
+
+    fn insert(&mut self, node: Node, chain: u32) -> Id {
+        let size = self.size();
+        let class = self.egraph.add(node);
+        let is_new = self.size() > size;
+        if is_new && chain < CHAIN_LIMIT && self.budget.iterations > 0 {
+            self.rewrite(Id::from(size), chain);
+        }
+        self.egraph.find(class)
+    }
+
+    /// Applies the rules that match at the node that egg numbers `id`.
+    fn rewrite(&mut self, id: Id, chain: u32) {
+        let node = self.egraph.id_to_node(id);
+        if node.children.is_empty() || self.egraph[id].data.constant.is_some() {
+            return;
+        }
+        let mut matches = Vec::new();
+        self.rules.matcher.search(&self.egraph, id, node, 16 * self.budget.matches, &mut matches);
+        // The oldest classes first: of the ways to regroup `x + 1 + 1 + 1`, that is the one on `x`.
+        let age = |found: &Match| {
+            let variables =
+                found.variables.iter().filter(|&&v| self.egraph[v].data.constant.is_none());
+            variables.map(|&v| usize::from(v)).sum::<usize>()
+        };
+        if matches.len() > 1 {
+            matches.sort_by_key(|found| (found.rule, age(found)));
+            matches.dedup_by(|a, b| a.rule == b.rule && a.variables == b.variables);
+        }
+        for of_one_rule in matches.chunk_by(|a, b| a.rule == b.rule) {
+            for found in of_one_rule.iter().take(self.budget.matches) {
+                if self.may_apply(found.rule, chain) {
+                    self.apply(id, found, chain);
+                }
+            }
+        }
+    }
+
+    fn may_apply(&mut self, rule: usize, chain: u32) -> bool {
+        let is_growing = self.rules.is_growing[rule];
+        // Growing rules stop at half the budget, which leaves the others room to tidy up.
+        let limit = (NODE_ALLOWANCE + self.source_ops).saturating_mul(self.budget.growth);
+        if self.size() >= if is_growing { limit / 2 } else { limit } {
+            self.is_out_of_nodes = true;
+            return false;
+        }
+        if !is_growing {
+            return true;
+        }
+        let back_off = self.back_offs.entry(rule).or_default();
+        if chain > 0 || self.iteration < back_off.rests_until {
+            return false;
+        }
+        back_off.applied += 1;
+        if back_off.applied >> back_off.bans > MATCH_ALLOWANCE + self.source_ops {
+            back_off.rests_until = self.iteration + 1 + (1 << back_off.bans);
+            back_off.bans = (back_off.bans + 1).min(16);
+        }
+        true
+    }
+
+    fn apply(&mut self, root: Id, found: &Match, chain: u32) {
+        let rules = self.rules;
+        let result = self.instantiate(&rules.matcher.rules[found.rule].rhs, found, chain);
+        let has_users = |id: Id| self.egraph[id].parents().len() > 0;
+        let may_be_stale = has_users(root) && has_users(result);
+        if self.egraph.union(result, root) {
+            self.is_stale |= may_be_stale;
+            self.unions.push((found.rule, root));
+        }
+    }
+
+    fn instantiate(&mut self, expr: &Expr, found: &Match, chain: u32) -> Id {
+        let ty = found.types[expr.ty];
+        let bits = match &expr.kind {
+            ExprKind::Variable(variable) => return found.variables[*variable],
+            ExprKind::Apply(op, args) => match self.fold(expr, found) {
+                Some(bits) => bits,
+                None => {
+                    let args = args.iter().map(|arg| self.instantiate(arg, found, chain));
+                    let children: SmallVec<[Id; 4]> = args.collect();
+                    return self.insert(Node::new(op, ty, &children), chain + 1);
+                }
+            },
+            _ => expr.constant(&found.types).expect("the rule admits these types"),
+        };
+        self.egraph.add(self.egraph.analysis.constant_node(ty, bits))
+    }
+
+    /// The value of a part of a right side that has only constants, so that it adds no nodes.
+    fn fold(&self, expr: &Expr, found: &Match) -> Option<u64> {
+        match &expr.kind {
+            ExprKind::Variable(variable) => self.egraph[found.variables[*variable]].data.constant,
+            ExprKind::Apply(op, args) => {
+                let mut operands = SmallVec::<[_; 3]>::new();
+                for arg in args {
+                    let scalar = found.types[arg.ty].scalar()?;
+                    operands.push((Facts::constant(scalar, self.fold(arg, found)?), scalar));
+                }
+                op.as_pure()?
+                    .term
+                    .eval(&mut Abstract, &operands, found.types[expr.ty].scalar()?)
+                    .as_constant()
+            }
+            _ => expr.constant(&found.types),
+        }
+    }
+
+    /// Runs the iterations that follow the sweep in which the source was added.
+    pub fn saturate(&mut self, f: &Function, stats: &mut Stats) -> Result<(), Diagnostic> {
+        let mut is_saturated = false;
+        while !self.egraph.analysis.is_contradicted
+            && !is_saturated
+            && self.iteration < self.budget.iterations
+        {
+            let before = self.unions.len();
+            if self.iteration > 0 {
+                self.rewrite_all();
+            }
+            let is_changed = self.run_native_rules() | (self.unions.len() > before);
+            self.iteration += 1;
+            let is_resting = self.back_offs.values().any(|rule| rule.rests_until >= self.iteration);
+            is_saturated = !is_changed && !is_resting;
+        }
+        if self.is_stale {
+            self.egraph.rebuild();
+        }
+        self.report(is_saturated, stats);
+        if self.egraph.analysis.is_contradicted { Err(self.blame(f)) } else { Ok(()) }
+    }
+
+    fn rewrite_all(&mut self) {
+        self.egraph.rebuild();
+        self.is_stale = false;
+        self.back_offs.values_mut().for_each(|rule| rule.applied = 0);
+        (0..self.size()).for_each(|id| self.rewrite(Id::from(id), 0));
+    }
+
+    fn run_native_rules(&mut self) -> bool {
+        let mut is_changed = false;
+        for rule in &self.rules.native {
+            self.egraph.rebuild();
+            let limit = (NODE_ALLOWANCE + self.source_ops).saturating_mul(self.budget.growth);
+            let matches = rule.search_with_limit(&self.egraph, limit.saturating_sub(self.size()));
+            is_changed |= !rule.apply(&mut self.egraph, &matches).is_empty();
+        }
+        self.is_stale |= is_changed;
+        is_changed
+    }
+
+    fn report(&self, is_saturated: bool, stats: &mut Stats) {
+        let reason = match (self.is_out_of_nodes, is_saturated) {
+            (true, _) => "e-graphs stopped by the node budget",
+            (false, true) => "e-graphs saturated",
+            (false, false) => "e-graphs stopped by the iteration budget",
+        };
+        stats.add(reason, 1);
+        stats.add("e-nodes", self.size());
+        for &(rule, _) in &self.unions {
+            stats.add(format_args!("unions by rule {}", self.rules.matcher.rules[rule].name), 1);
+        }
+    }
+
+    /// Names the rules that made unions in or under the classes whose facts contradict.
+    fn blame(&self, f: &Function) -> Diagnostic {
+        let contradicted = self.egraph.classes().filter(|class| class.data.is_contradicted);
+        let mut pending: Vec<_> = contradicted.map(|class| class.id).collect();
+        let mut involved = FxHashSet::default();
+        while let Some(id) = pending.pop() {
+            if involved.insert(self.egraph.find(id)) {
+                pending.extend(self.egraph[id].iter().flat_map(|node| &node.children));
+            }
+        }
+        let suspects = self
+            .unions
+            .iter()
+            .rev()
+            .filter(|(_, class)| involved.contains(&self.egraph.find(*class)));
+        let suspects: indexmap::IndexSet<_> = suspects.map(|&(rule, _)| rule).collect();
+        let rules = suspects.iter().map(|&rule| &self.rules.matcher.rules[rule]);
+        let names = rules.clone().map(|rule| rule.name.clone());
+        let names: Vec<_> =
+            names.chain(self.rules.native.iter().map(|rule| rule.name.to_string())).collect();
+        let message = format!(
+            "rewriting made two different values equal here, so one of these rules is false: {}",
+            names.join(", ")
+        );
+        let error = Diagnostic::new(f.loc(f.root()), message);
+        rules.take(3).fold(error, |error, rule| {
+            error.note(rule.loc, format!("`{}` is defined here", rule.name))
+        })
+    }
+}
