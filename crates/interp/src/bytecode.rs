@@ -85,18 +85,28 @@ pub struct Application {
 }
 
 impl Application {
-    #[inline(never)]
+    #[inline(always)]
     pub fn eval(&self, regs: &[u64]) -> u64 {
-        self.prim.apply(self.from, self.to, self.args.map(|arg| regs[arg as usize]))
+        let arg = |index: usize| regs[self.args[index] as usize];
+        // An unused argument would still cost its bounds check.
+        let third = if matches!(self.prim, Prim::Select | Prim::Fma) { arg(2) } else { 0 };
+        self.prim.apply(self.from, self.to, [arg(0), arg(1), third])
+    }
+
+    /// Keeps the code of all the primitives out of the machine's loop.
+    #[inline(never)]
+    pub fn eval_out_of_line(&self, regs: &[u64]) -> u64 {
+        self.eval(regs)
     }
 }
 
 /// Defines [`Op`] with a variant of its own for each `name: primitive(from) -> to`.
 ///
 /// Each runs as [`Prim::apply`] with constant arguments, which compiles to a machine instruction or
-/// two. So the table decides only how fast an op is, and never what it means.
+/// two. So the table decides only how fast an op is, and never what it means. The first token is a
+/// `$`, for the macro that this one defines.
 macro_rules! ops {
-    ({ $($others:tt)* } $($name:ident: $prim:ident($from:ident) -> $to:ident,)*) => {
+    ($d:tt { $($others:tt)* } $($name:ident: $prim:ident($from:ident) -> $to:ident,)*) => {
         #[derive(Clone, Copy, Debug)]
         pub enum Op {
             $($others)*
@@ -108,41 +118,45 @@ macro_rules! ops {
             pub fn specialised(dst: Reg, application: Application) -> Option<Self> {
                 let Application { prim, from, to, args } = application;
                 match (prim, from, to) {
-                    $((Prim::$prim, $from, $to) => Some(Self::$name { dst, args }),)*
+                    $((Prim::$prim, kind::$from, kind::$to) => Some(Self::$name { dst, args }),)*
                     _ => None,
                 }
             }
-
-            /// Runs an op that [`Op::specialised`] gave. Inlined into the default arm of the
-            /// machine's `match`, this becomes part of the same jump table.
-            #[inline(always)]
-            pub fn run_specialised(&self, regs: &mut [u64]) {
-                match self {
-                    $(Self::$name { dst, args } => {
-                        // Only a selection has a third argument, so the rest check no third index.
-                        let third = matches!(Prim::$prim, Prim::Select).then(|| regs[args[2] as usize]);
-                        let args = [regs[args[0] as usize], regs[args[1] as usize], third.unwrap_or(0)];
-                        regs[*dst as usize] = Prim::$prim.apply($from, $to, args);
-                    })*
-                    _ => {}
-                }
-            }
         }
+
+        /// Completes a `match` on an [`Op`] with arms that run the specialised ops on `regs`. A
+        /// second `match` in a default arm would cost a second indirect jump.
+        macro_rules! dispatch {
+            ($d regs:ident, match *$d op:ident { $d($d arms:tt)* }) => {{
+                use $crate::bytecode::{Application, kind};
+                match *$d op {
+                    $d($d arms)*
+                    $(Op::$name { dst, args } => {
+                        let (prim, from, to) = (ovir_ir::Prim::$prim, kind::$from, kind::$to);
+                        $d regs[dst as usize] = Application { prim, from, to, args }.eval($d regs);
+                    })*
+                }
+            }};
+        }
+        pub(crate) use dispatch;
     };
 }
 
-const I1: Scalar = Scalar::BOOL;
-const I32: Scalar = Scalar::Int(32);
-const I64: Scalar = Scalar::Int(64);
-const F32: Scalar = Scalar::F32;
-const F64: Scalar = Scalar::F64;
+/// Short names for the table of specialised ops.
+pub mod kind {
+    pub use ovir_ir::Scalar::{self, F32, F64};
+
+    pub const I1: Scalar = Scalar::BOOL;
+    pub const I32: Scalar = Scalar::Int(32);
+    pub const I64: Scalar = Scalar::Int(64);
+}
 
 /// The kind under which the words of a pointer or a buffer are selected and added to.
-pub const WORD: Scalar = I64;
+pub const WORD: Scalar = kind::I64;
 
 // An op that transfers control carries the `steps` of the instructions that ran since the last one.
 ops! {
-    {
+    $ {
         Move { dst: Reg, src: Reg },
         /// Any primitive, from [`Code::applications`].
         Apply { dst: Reg, index: u32 },

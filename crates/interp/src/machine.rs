@@ -11,7 +11,7 @@
 mod memory;
 mod report;
 
-use crate::bytecode::{Code, Op, is_pointer, words};
+use crate::bytecode::{Code, Op, dispatch, is_pointer, words};
 use crate::heap::{Handle, Heap};
 use crate::{Datum, Limit, Limits, Outcome, Program, Stop};
 use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value};
@@ -121,74 +121,81 @@ impl<'a> Machine<'a> {
                 }};
             }
             let op = &ops[pc];
-            match *op {
-                Op::Move { dst, src } => reg!(dst) = reg!(src),
-                Op::Apply { dst, index } => {
-                    reg!(dst) = code.applications[index as usize].eval(regs)
-                }
-                Op::Locate { dst, handle, indices } => {
-                    let indices = code.list(indices).iter().map(|&index| reg!(index));
-                    reg!(dst) = or_pause!(self.heap.locate(reg!(handle), indices));
-                }
-                Op::Load { dst, handle, offset } => {
-                    reg!(dst) = or_pause!(self.heap.load(reg!(handle), reg!(offset)));
-                }
-                Op::Store { src, handle, offset } => {
-                    or_pause!(self.heap.store(reg!(handle), reg!(offset), reg!(src)));
-                }
-                Op::LoadSecond { dst, handle, offset } => {
-                    reg!(dst) =
-                        or_pause!(self.heap.get(reg!(handle))).seconds[reg!(offset) as usize];
-                }
-                Op::StoreSecond { src, handle, offset } => {
-                    let allocation = or_pause!(self.heap.get_mut(reg!(handle)));
-                    allocation.seconds[reg!(offset) as usize] = reg!(src);
-                }
-                Op::Jump { to, steps } => go!(to, steps),
-                Op::Branch { condition, then, otherwise, steps } => {
-                    if reg!(condition) != 0 {
-                        go!(then, steps)
+            dispatch!(
+                regs,
+                match *op {
+                    Op::Move { dst, src } => reg!(dst) = reg!(src),
+                    Op::Apply { dst, index } => {
+                        reg!(dst) = code.applications[index as usize].eval_out_of_line(regs)
                     }
-                    go!(otherwise, steps)
-                }
-                Op::Switch { selector, index, steps } => {
-                    go!(code.switches[index as usize].target(reg!(selector)), steps)
-                }
-                Op::Call { callee, args, results, steps } => {
-                    let callee = or_pause!(self.program.compiled[callee as usize].get());
-                    let (own, next) = regs.split_at_mut(code.frame_size as usize);
-                    if next.len() < callee.frame_size as usize
-                        || self.callers.len() >= self.max_callers
-                    {
-                        break;
+                    Op::Locate { dst, handle, indices } => {
+                        let indices = code.list(indices).iter().map(|&index| reg!(index));
+                        reg!(dst) = or_pause!(self.heap.locate(reg!(handle), indices));
                     }
-                    fuel = or_pause!(fuel.checked_sub(steps.into()));
-                    for (param, &arg) in next.iter_mut().zip(code.list(args)) {
-                        *param = own[arg as usize];
+                    Op::Load { dst, handle, offset } => {
+                        reg!(dst) = or_pause!(self.heap.load(reg!(handle), reg!(offset)));
                     }
-                    callee.load_constants(next);
-                    self.callers.push(Frame { code, pc, base, results: base + results as usize });
-                    base += own.len();
-                    (code, ops, pc) = (callee, &callee.ops, 0);
-                    regs = &mut self.registers[base..];
-                    continue;
-                }
-                Op::Return { values, steps } => {
-                    let caller = *or_pause!(self.callers.last());
-                    fuel = or_pause!(fuel.checked_sub(steps.into()));
-                    self.callers.pop();
-                    let registers = &mut self.registers[..];
-                    for (result, &value) in (caller.results..).zip(code.list(values)) {
-                        registers[result] = registers[base + value as usize];
+                    Op::Store { src, handle, offset } => {
+                        or_pause!(self.heap.store(reg!(handle), reg!(offset), reg!(src)));
                     }
-                    Frame { code, pc, base, .. } = caller;
-                    (ops, regs) = (&code.ops, &mut registers[base..]);
+                    Op::LoadSecond { dst, handle, offset } => {
+                        reg!(dst) =
+                            or_pause!(self.heap.get(reg!(handle))).seconds[reg!(offset) as usize];
+                    }
+                    Op::StoreSecond { src, handle, offset } => {
+                        let allocation = or_pause!(self.heap.get_mut(reg!(handle)));
+                        allocation.seconds[reg!(offset) as usize] = reg!(src);
+                    }
+                    Op::Jump { to, steps } => go!(to, steps),
+                    Op::Branch { condition, then, otherwise, steps } => {
+                        if reg!(condition) != 0 {
+                            go!(then, steps)
+                        }
+                        go!(otherwise, steps)
+                    }
+                    Op::Switch { selector, index, steps } => {
+                        go!(code.switches[index as usize].target(reg!(selector)), steps)
+                    }
+                    Op::Call { callee, args, results, steps } => {
+                        let callee = or_pause!(self.program.compiled[callee as usize].get());
+                        let (own, next) = regs.split_at_mut(code.frame_size as usize);
+                        if next.len() < callee.frame_size as usize
+                            || self.callers.len() >= self.max_callers
+                        {
+                            break;
+                        }
+                        fuel = or_pause!(fuel.checked_sub(steps.into()));
+                        for (param, &arg) in next.iter_mut().zip(code.list(args)) {
+                            *param = own[arg as usize];
+                        }
+                        callee.load_constants(next);
+                        self.callers.push(Frame {
+                            code,
+                            pc,
+                            base,
+                            results: base + results as usize,
+                        });
+                        base += own.len();
+                        (code, ops, pc) = (callee, &callee.ops, 0);
+                        regs = &mut self.registers[base..];
+                        continue;
+                    }
+                    Op::Return { values, steps } => {
+                        let caller = *or_pause!(self.callers.last());
+                        fuel = or_pause!(fuel.checked_sub(steps.into()));
+                        self.callers.pop();
+                        let registers = &mut self.registers[..];
+                        for (result, &value) in (caller.results..).zip(code.list(values)) {
+                            registers[result] = registers[base + value as usize];
+                        }
+                        Frame { code, pc, base, .. } = caller;
+                        (ops, regs) = (&code.ops, &mut registers[base..]);
+                    }
+                    Op::Require { condition } => or_pause!((reg!(condition) != 0).then_some(())),
+                    Op::Hazard { condition, .. } => or_pause!((reg!(condition) == 0).then_some(())),
+                    Op::Idle | Op::Perform | Op::ReleaseSlots | Op::Halt => break,
                 }
-                Op::Require { condition } => or_pause!((reg!(condition) != 0).then_some(())),
-                Op::Hazard { condition, .. } => or_pause!((reg!(condition) == 0).then_some(())),
-                Op::Idle | Op::Perform | Op::ReleaseSlots | Op::Halt => break,
-                _ => op.run_specialised(regs),
-            }
+            );
             pc += 1;
         }
         self.frame = Frame { code, pc, base, results: 0 };

@@ -130,7 +130,7 @@ impl Machine<'_> {
         let (source, target) = (self.live(from, "copy from")?, self.writable(to, "copy to")?);
         if source.request.shape != target.request.shape {
             return Err(self.trap(format!(
-                "copy from {} to {}",
+                "cannot copy {} to {}",
                 describe(source),
                 describe(target)
             )));
@@ -165,7 +165,7 @@ impl Machine<'_> {
         let Some(leak) = leaks.next() else { return Ok(()) };
         let mut why = format!("memory leak: {} is never freed", describe(leak));
         if let others @ 1.. = leaks.count() {
-            why += &format!(", like {}", counted(others, "other"));
+            why += &format!(" ({} leaks in all)", others + 1);
         }
         Err(Stop::Trap(
             Diagnostic::new(leak.request.loc, why).note(self.loc(), "the run ends here"),
@@ -205,7 +205,7 @@ impl Machine<'_> {
                 self.trap(format!("{verb} a null pointer"))
             }
             NULL => self.trap(format!("{verb} a null buffer")),
-            _ => self.trap(format!("{verb} freed memory")),
+            _ => self.trap(format!("{verb} memory that is already freed")),
         })
     }
 
@@ -214,7 +214,7 @@ impl Machine<'_> {
         let Some(freed_at) = allocation.freed_at else { return Ok(allocation) };
         let (what, end) = match allocation.request.storage {
             Storage::Slot => ("a slot whose function has returned", "it returned here"),
-            _ => ("freed memory", "freed here"),
+            _ => ("memory that is already freed", "freed here"),
         };
         Err(self.misuse(allocation, format!("{verb} {what}")).with_notes([(freed_at, end.into())]))
     }
