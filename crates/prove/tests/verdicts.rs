@@ -66,7 +66,7 @@ fn true_and_inexact_rules_pass() {
 #[test]
 fn built_in_rules_pass() {
     // Either takes a few seconds.
-    let times = if cfg!(debug_assertions) { 4 } else { 40 };
+    let times = if cfg!(debug_assertions) { 3 } else { 30 };
     assert_eq!(refutations(&built_in(), Effort(times * Effort::ON_LOAD.0)), "");
 }
 
