@@ -45,9 +45,9 @@ pub enum Slot {
     Pointer,
 }
 
-const INT: Slot = Slot::Is(Type::I64);
-const BOOL: Slot = Slot::Is(Type::I1);
-const FLOAT: Slot = Slot::Is(Type::F64);
+pub const INT: Slot = Slot::Is(Type::I64);
+pub const BOOL: Slot = Slot::Is(Type::I1);
+pub const FLOAT: Slot = Slot::Is(Type::F64);
 const CHAR: Slot = Slot::Is(Type::CHAR);
 
 const fn value(name: &'static str, op: Op, args: &'static [Slot], result: Slot) -> Opcode {

@@ -8,7 +8,7 @@ mod undefined;
 
 use crate::program::Program;
 use link::{Libraries, Linker};
-use ovir_ir::{Attr, Attrs, Diagnostic, Module, Source, Sources, attr};
+use ovir_ir::{Attr, Attrs, Diagnostic, Function, Inst, Loc, Module, Source, Sources, Type, attr};
 use rayon::prelude::*;
 
 pub fn module(root: Program, source: &Source, sources: &mut Sources) -> Result<Module, Diagnostic> {
@@ -36,4 +36,11 @@ fn implicit() -> Attrs {
 /// Those of such an instruction that may trap.
 fn trap(message: &str) -> Attrs {
     implicit().with(attr::MESSAGE, Attr::string(message))
+}
+
+/// Creates an implicit `true` or `false`, in no block yet.
+fn implicit_truth(f: &mut Function, truth: bool, loc: Loc) -> Inst {
+    let inst = f.create_constant(&ovir_core::basic::CONST, Type::I1, truth.into(), loc);
+    f.set_attrs(inst, f.attrs(inst).with(attr::IMPLICIT, Attr::Unit));
+    inst
 }

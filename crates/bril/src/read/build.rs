@@ -11,8 +11,8 @@
 use super::check::{Declarations, opcode};
 use super::link::{Member, Scope};
 use super::undefined::Holes;
-use super::{implicit, trap};
-use crate::opcode::Kind;
+use super::{implicit, implicit_truth, trap};
+use crate::opcode::{Kind, Opcode};
 use crate::program::{Instr, Line, Name, type_name};
 use ovir_core::{basic, control};
 use ovir_flow::Flow;
@@ -33,6 +33,8 @@ const SHADOWS: usize = 1;
 const SAVED: usize = 2;
 
 static ACCESS: OpDef = OpDef::new("bril.access", "Reads or writes a variable.", Meaning::Nop);
+
+type Operands = SmallVec<[Value; 4]>;
 
 /// Where a block starts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -207,50 +209,49 @@ impl Builder<'_> {
         self.f.add(self.block, NewInst { operands, results, attrs, ..NewInst::new(op, self.loc) })
     }
 
-    fn constant(&mut self, ty: Type, bits: u64) -> Inst {
-        let inst = self.f.create_constant(&basic::CONST, ty, bits, self.loc);
-        self.f.append(self.block, inst);
-        inst
-    }
-
     fn instr(&mut self, instr: &Instr, line: usize) -> Result<(), Diagnostic> {
         self.loc = instr.op.loc;
         let opcode = opcode(instr)?;
         let read = &instr.args[usize::from(opcode.kind == Kind::Set)..];
-        let mut operands: SmallVec<[Value; 4]> =
-            read.iter().map(|&arg| self.read(self.index(arg))).collect();
-        let mut result = instr.dest.map(|(_, ty)| ty);
-        let mut attrs = Attrs::EMPTY;
+        let operands: Operands = read.iter().map(|&arg| self.read(self.index(arg))).collect();
         match opcode.kind {
             Kind::Call | Kind::Return if self.depth > 0 => {
                 self.fail(&format!("`{}` is not allowed during speculation", opcode.name));
-                return Ok(());
             }
-            Kind::Commit if self.depth == 0 => {
-                self.fail("`commit` has no speculation to end");
-                return Ok(());
+            Kind::Commit if self.depth == 0 => self.fail("`commit` has no speculation to end"),
+            Kind::Speculate if self.depth == MAX_DEPTH => {
+                let message = format!("speculation may nest more than {MAX_DEPTH} deep here");
+                return Err(instr.op.error(message));
             }
             Kind::Jump | Kind::Branch | Kind::Return => {
                 let blocks: Vec<_> = instr.labels.iter().map(|&to| self.labelled(to)).collect();
-                self.end(opcode.op, &operands, &blocks, attrs);
-                return Ok(());
+                self.end(opcode.op, &operands, &blocks, Attrs::EMPTY);
             }
             Kind::Guard if self.depth > 0 => {
                 let label = self.declared.labels[instr.labels[0].text];
                 let passed = self.block_at(line + 1, self.depth, false);
                 let failed = self.block_at(label, self.depth - 1, true);
-                self.end(opcode.op, &operands, &[passed, failed], attrs);
-                return Ok(());
+                self.end(opcode.op, &operands, &[passed, failed], Attrs::EMPTY);
             }
             Kind::Guard => {
                 let attrs = trap("`guard` failed with no speculation to abort");
                 self.add(&control::EXPECT, &operands, None, attrs.without(attr::IMPLICIT));
-                return Ok(());
             }
-            Kind::Speculate if self.depth == MAX_DEPTH => {
-                let message = format!("speculation may nest more than {MAX_DEPTH} deep here");
-                return Err(instr.op.error(message));
-            }
+            _ => self.step(instr, opcode, operands)?,
+        }
+        Ok(())
+    }
+
+    /// Adds an instruction that goes on to the next, and assigns its result.
+    fn step(
+        &mut self,
+        instr: &Instr,
+        opcode: &Opcode,
+        mut operands: Operands,
+    ) -> Result<(), Diagnostic> {
+        let mut result = instr.dest.map(|(_, ty)| ty);
+        let mut attrs = Attrs::EMPTY;
+        match opcode.kind {
             Kind::Speculate => {
                 self.copy_bank(ORDINARY, SAVED + self.depth);
                 self.depth += 1;
@@ -258,8 +259,8 @@ impl Builder<'_> {
             // As in brili, this commits every level.
             Kind::Commit => self.depth = 0,
             Kind::Not => {
-                let truth = self.constant(Type::I1, 1);
-                self.f.set_attrs(truth, self.f.attrs(truth).with(attr::IMPLICIT, Attr::Unit));
+                let truth = implicit_truth(&mut self.f, true, self.loc);
+                self.f.append(self.block, truth);
                 operands.push(self.f.result(truth));
             }
             Kind::Store => operands.reverse(),
@@ -269,17 +270,20 @@ impl Builder<'_> {
             }
             Kind::Set => result = Some(self.f.ty(operands[0])),
             Kind::Get => {
-                for &(dest, _) in instr.dest.iter() {
-                    let shadow = self.banked(SHADOWS, self.index(dest));
-                    operands.push(self.read(shadow));
-                }
+                let shadow = instr.dest.map(|(dest, _)| self.banked(SHADOWS, self.index(dest)));
+                operands.extend(shadow.map(|shadow| self.read(shadow)));
             }
-            Kind::Undef => drop(self.add(opcode.op, &[], None, Attrs::EMPTY)),
-            Kind::Plain | Kind::Const | Kind::Print => {}
+            // `core.undef` is not counted.
+            Kind::Undef => _ = self.add(opcode.op, &[], None, Attrs::EMPTY),
+            _ => {}
         }
 
         let inst = match instr.value {
-            Some(value) => self.constant(value.ty(), value.bits()),
+            Some(value) => {
+                let inst = self.f.create_constant(opcode.op, value.ty(), value.bits(), self.loc);
+                self.f.append(self.block, inst);
+                inst
+            }
             None if opcode.kind == Kind::Undef => self.add(&basic::UNDEF, &[], result, attrs),
             None => self.add(opcode.op, &operands, result, attrs),
         };

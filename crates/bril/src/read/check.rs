@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use ovir_ir::{Diagnostic, Type, did_you_mean};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
+use std::fmt::Display;
 
 type Checked<T = ()> = Result<T, Diagnostic>;
 
@@ -75,7 +76,7 @@ struct Checker<'a, 'f> {
 impl Checker<'_, '_> {
     fn instr(&self, instr: &Instr) -> Checked {
         let opcode = opcode(instr)?;
-        let count = |what, found, expected| count(instr.op, instr.op.text, what, found, expected);
+        let count = |what, found, expected| count(instr.op, &instr.op, what, found, expected);
         count("function", instr.funcs.len(), usize::from(opcode.kind == Kind::Call))?;
         count("label", instr.labels.len(), opcode.label_count())?;
         count(
@@ -85,44 +86,41 @@ impl Checker<'_, '_> {
         )?;
         instr.labels.iter().try_for_each(|&label| self.label(label))?;
 
-        let slots = |types: &mut dyn Iterator<Item = Type>| types.map(Slot::Is).collect();
-        let mut subject = std::borrow::Cow::from(opcode.name);
-        let mut result = opcode.result;
-        let args: SmallVec<[Slot; 4]> = match opcode.kind {
-            Kind::Print => {
-                instr.args.iter().map(|&arg| self.ty(arg).map(Slot::Is)).collect::<Checked<_>>()?
+        let is = |ty: Option<Type>| ty.map(Slot::Is);
+        match (opcode.kind, instr.value, &instr.args[..]) {
+            (Kind::Print, _, args) => {
+                let slots = args.iter().map(|&arg| self.ty(arg).map(Slot::Is));
+                let slots: SmallVec<[_; 4]> = slots.collect::<Checked<_>>()?;
+                self.typed(instr, &instr.op, args, &slots, None)
             }
-            Kind::Return => {
+            (Kind::Return, _, args) => {
                 self.returns(instr)?;
-                slots(&mut self.func.result.into_iter())
+                self.typed(instr, &instr.op, args, is(self.func.result).as_slice(), None)
             }
-            Kind::Call => {
-                let callee = self.scope.callee(instr.funcs[0])?;
-                subject = format!("@{}", instr.funcs[0]).into();
-                result = callee.result().map(Slot::Is);
-                slots(&mut callee.func.params.iter().map(|&(_, ty)| ty))
+            (Kind::Call, _, args) => {
+                let (name, callee) = (instr.funcs[0], self.scope.callee(instr.funcs[0])?);
+                let slots: Vec<_> =
+                    callee.func.params.iter().map(|&(_, ty)| Slot::Is(ty)).collect();
+                self.typed(instr, &format_args!("@{name}"), args, &slots, is(callee.result()))
+            }
+            (_, Some(value), args) => {
+                self.typed(instr, &format_args!("const {value}"), args, &[], is(Some(value.ty())))
             }
             // A shadow variable that no `get` reads has no type to agree with.
-            Kind::Set
-                if instr.args.len() == 2
-                    && !self.declared.variables.contains_key(instr.args[0].text) =>
+            (Kind::Set, _, &[shadow, value])
+                if !self.declared.variables.contains_key(shadow.text) =>
             {
-                return self.typed(instr, "set", &instr.args[1..], &[Slot::T], None);
+                self.typed(instr, &instr.op, &[value], &[Slot::T], None)
             }
-            _ => opcode.args.into(),
-        };
-        if let Some(value) = instr.value {
-            result = Some(Slot::Is(value.ty()));
-            subject = format!("const {value}").into();
+            (_, _, args) => self.typed(instr, &instr.op, args, opcode.args, opcode.result),
         }
-        self.typed(instr, &subject, &instr.args, &args, result)
     }
 
     /// Checks `args` and the destination of `instr` against the slots of `subject`.
     fn typed(
         &self,
         instr: &Instr,
-        subject: &str,
+        subject: &dyn Display,
         args: &[Name],
         slots: &[Slot],
         result: Option<Slot>,
@@ -188,7 +186,7 @@ fn fit(ty: Type, slot: Slot, t: &mut Option<Type>) -> Result<(), String> {
     if ty == expected { Ok(()) } else { Err(type_name(expected).to_string()) }
 }
 
-fn count(at: Name, subject: &str, what: &str, found: usize, expected: usize) -> Checked {
+fn count(at: Name, subject: &dyn Display, what: &str, found: usize, expected: usize) -> Checked {
     if found == expected {
         return Ok(());
     }

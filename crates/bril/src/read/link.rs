@@ -125,7 +125,9 @@ impl<'a> Linker<'a> {
             linker.include(linker.resolve(0, name)?, name.text, &mut names);
         }
         // A library's `@main` must not become the program's.
-        names.unique("main");
+        if !linker.members.values().any(Member::is_main) {
+            names.unique("main");
+        }
         let mut next = root.functions.len();
         while let Some((_, &Member { func, file, .. })) = linker.members.get_index(next) {
             for &callee in func.instrs().flat_map(|instr| &instr.funcs) {

@@ -4,11 +4,11 @@
 //! that says whether the real thing came instead, and each use expects that flag. A function whose
 //! variables are all assigned before they are read gets nothing.
 
-use super::trap;
+use super::{implicit_truth, trap};
 use crate::opcode::Kind;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ovir_core::{basic, control};
-use ovir_ir::{Attr, Block, Function, Inst, NewInst, Type, Value, ValueDef, attr};
+use ovir_ir::{Block, Function, Inst, NewInst, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 /// The instructions of the SSA extension that deal in missing values.
@@ -45,11 +45,8 @@ fn guard(f: &mut Function, holes: &[Inst], may_copy: bool, why: impl Fn(Inst, &s
         return;
     }
     let is_copy = |f: &Function, inst| may_copy && f.op(inst) == &basic::ID;
-    let truths = [0, 1].map(|bits| {
-        let inst = f.create_constant(&basic::CONST, Type::I1, bits, f.loc(f.root()));
-        f.set_attrs(inst, f.attrs(inst).with(attr::IMPLICIT, Attr::Unit));
-        inst
-    });
+    let loc = f.loc(f.root());
+    let truths = [false, true].map(|truth| implicit_truth(f, truth, loc));
     let [no, yes] = truths.map(|inst| f.result(inst));
 
     let mut receivers = SecondaryMap::<Value, Vec<Value>>::new();

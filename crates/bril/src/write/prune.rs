@@ -1,16 +1,14 @@
 //! Drops the steps and parameters that no required step or exit depends on: the `true` of a `not`,
 //! the flags of a `core.expect`, and copies that go nowhere.
 
-use super::code::{Code, Label, Var};
-use cranelift_entity::{EntitySet, SecondaryMap};
+use super::code::{Basic, Code, Label, Var};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 pub fn prune(code: &mut Code) {
     let needed = needed(code);
-    let is_kept = |(_, block): (Label, &super::code::Basic)| {
-        block.params.iter().map(|&param| needed.contains(param)).collect::<Vec<_>>()
-    };
-    let kept: cranelift_entity::PrimaryMap<Label, _> = code.blocks.iter().map(is_kept).collect();
+    let kept_of = |block: &Basic| block.params.iter().map(|&var| needed.contains(var)).collect();
+    let kept: PrimaryMap<Label, Vec<bool>> = code.blocks.values().map(kept_of).collect();
     for block in code.blocks.values_mut() {
         block.params.retain(|&param| needed.contains(param));
         block

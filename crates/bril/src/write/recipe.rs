@@ -2,7 +2,7 @@
 //!
 //! An op that a Bril operation reads as is written as that operation. Some others are expanded.
 
-use crate::opcode::{Kind, OPCODES, Opcode, Slot};
+use crate::opcode::{BOOL, FLOAT, INT, Kind, OPCODES, Opcode, Slot};
 use crate::program::{Literal, bril_type, escape};
 use Piece::{Choose, Const, Do};
 use ovir_core::{basic, compare, convert, float, integer};
@@ -31,10 +31,6 @@ const X: usize = OPERANDS;
 const Y: usize = OPERANDS + 1;
 const Z: usize = OPERANDS + 2;
 
-const INT: Slot = Slot::Is(Type::I64);
-const BOOL: Slot = Slot::Is(Type::I1);
-const FLOAT: Slot = Slot::Is(Type::F64);
-
 /// `xor` with `true`.
 pub const NOT: &[Piece] = &[Do("not", &[A])];
 const DIFFER: &[Piece] =
@@ -50,27 +46,20 @@ const fn negated(compare: &'static str) -> [Piece; 2] {
 }
 
 /// Each op with the type of its first operand, and its recipe.
+#[rustfmt::skip]
 static EXPANSIONS: &[(Op, Slot, &[Piece])] = &[
     (&ovir_mem::ops::STORE, Slot::T, &[Do("store", &[B, A])]),
     (&basic::SELECT, BOOL, &[Choose([A, B, C])]),
     (&integer::XOR, BOOL, DIFFER),
     (&compare::NE, BOOL, DIFFER),
-    (
-        &compare::EQ,
-        BOOL,
-        &[Do("or", &[A, B]), Do("not", &[X]), Do("and", &[A, B]), Do("or", &[Y, Z])],
-    ),
+    (&compare::EQ, BOOL, &[Do("or", &[A, B]), Do("not", &[X]), Do("and", &[A, B]), Do("or", &[Y, Z])]),
     (&convert::ZEXT, BOOL, &[Const(Literal::Int(1)), Const(Literal::Int(0)), Choose([A, X, Y])]),
     (&convert::INDEX_CAST, INT, &[Do("id", &[A])]),
     (&convert::INDEX_CASTUI, INT, &[Do("id", &[A])]),
     (&integer::SREM, INT, &[Do("div", &[A, B]), Do("mul", &[X, B]), Do("sub", &[A, Y])]),
     (&integer::SMIN, INT, &[Do("lt", &[A, B]), Choose([X, A, B])]),
     (&integer::SMAX, INT, &[Do("gt", &[A, B]), Choose([X, A, B])]),
-    (
-        &integer::ABS,
-        INT,
-        &[Const(Literal::Int(0)), Do("sub", &[X, A]), Do("lt", &[A, X]), Choose([Z, Y, A])],
-    ),
+    (&integer::ABS, INT, &[Const(Literal::Int(0)), Do("sub", &[X, A]), Do("lt", &[A, X]), Choose([Z, Y, A])]),
     (&compare::NE, INT, &negated("eq")),
     (&compare::ULT, INT, &unsigned("lt")),
     (&compare::ULE, INT, &unsigned("le")),
@@ -83,17 +72,9 @@ static EXPANSIONS: &[(Op, Slot, &[Piece])] = &[
     (&compare::FUGT, FLOAT, &negated("fle")),
     (&compare::FUGE, FLOAT, &negated("flt")),
     (&compare::FONE, FLOAT, &[Do("flt", &[A, B]), Do("fgt", &[A, B]), Do("or", &[X, Y])]),
-    (
-        &compare::FUEQ,
-        FLOAT,
-        &[Do("flt", &[A, B]), Do("fgt", &[A, B]), Do("or", &[X, Y]), Do("not", &[Z])],
-    ),
+    (&compare::FUEQ, FLOAT, &[Do("flt", &[A, B]), Do("fgt", &[A, B]), Do("or", &[X, Y]), Do("not", &[Z])]),
     (&compare::FORD, FLOAT, &[Do("feq", &[A, A]), Do("feq", &[B, B]), Do("and", &[X, Y])]),
-    (
-        &compare::FUNO,
-        FLOAT,
-        &[Do("feq", &[A, A]), Do("feq", &[B, B]), Do("and", &[X, Y]), Do("not", &[Z])],
-    ),
+    (&compare::FUNO, FLOAT, &[Do("feq", &[A, A]), Do("feq", &[B, B]), Do("and", &[X, Y]), Do("not", &[Z])]),
 ];
 
 struct Row {

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 type Orderings = Vec<(usize, usize)>;
 
 pub fn schedule(code: &mut Code) {
+    code.blocks.keys().for_each(|label| copy_old_values(code, label));
     let mut webs = UnionFind::new(code.vars.len());
     for (param, arg) in code.links().flat_map(|(_, link)| code.bindings(link)) {
         // One constant may start many unrelated variables.
@@ -44,6 +45,29 @@ pub fn schedule(code: &mut Code) {
             let order =
                 sort(block.steps.len(), dependences(&block.steps).into_iter().chain(wishes));
             block.steps = order.into_iter().map(|index| block.steps[index].clone()).collect();
+        }
+    }
+}
+
+/// A loop such as `previous = x; x = f(x)` passes the old `x` on, which keeps it live past its
+/// update and costs a second copy. This makes the first copy a step, which can move up.
+fn copy_old_values(code: &mut Code, label: Label) {
+    for index in 0..code.blocks[label].exit.links.len() {
+        let block = &code.blocks[label];
+        let link = &block.exit.links[index];
+        if link.args.len() < 2 {
+            continue;
+        }
+        let passed: FxHashMap<_, _> = code.bindings(link).collect();
+        let olds = link.args.iter().enumerate().filter_map(|(at, &old)| {
+            Some((*passed.get(&old).filter(|&&new| new != old)?, (at, old)))
+        });
+        let by_update: FxHashMap<_, _> = olds.collect();
+        let updates = block.steps.iter().filter_map(|step| by_update.get(&step.dest?).copied());
+        for (at, old) in updates.collect::<Vec<_>>() {
+            let copy = code.vars.push(code.vars[old]);
+            code.blocks[label].steps.push(Step::copy(copy, old));
+            code.blocks[label].exit.links[index].args[at] = copy;
         }
     }
 }
