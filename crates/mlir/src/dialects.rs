@@ -12,7 +12,8 @@ use ovir_ir::{Meaning, Op, OpDef};
 
 /// Every op of the seven upstream dialects but `builtin.module`, which each registry has.
 pub fn upstream_ops() -> impl Iterator<Item = Op> {
-    [func::OPS, func::IRREGULAR, arith::OPS, math::OPS, scf::OPS, memref::OPS].into_iter().flatten()
+    let tables = [func::OPS, arith::OPS, math::OPS, scf::OPS, memref::OPS];
+    std::iter::once(&func::FUNCTION).chain(tables.into_iter().flatten())
 }
 
 /// An op that is verified by whether it fits its form.

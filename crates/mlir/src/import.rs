@@ -2,23 +2,27 @@
 
 use crate::dialects::arith::{FAST_MATH_FLAGS, OVERFLOW_FLAGS, PREDICATE, ROUNDING_MODE};
 use crate::spelling::{Spellings, known};
-use ovir_ir::{Attr, Attrs, Function, Inst, Meaning, NamedAttr, Op, Type, attr};
+use ovir_ir::{
+    Attr, Attrs, Diagnostic, Function, Inst, Meaning, NamedAttr, Op, Type, TypeData, attr,
+};
 use ovir_syntax::{SEGMENTS, is_own};
 
-pub fn import(f: &mut Function, spellings: &Spellings) {
-    import_inst(f, f.root(), spellings);
+pub fn import(f: &mut Function, spellings: &Spellings) -> Result<(), Diagnostic> {
+    import_inst(f, f.root(), spellings)?;
     // An op comes before the blocks that it owns, so a yield sees what became of its parent.
     for block in f.walk_blocks() {
         for index in 0..f.insts(block).len() {
-            import_inst(f, f.insts(block)[index], spellings);
+            import_inst(f, f.insts(block)[index], spellings)?;
         }
     }
+    Ok(())
 }
 
 #[inline]
-fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) {
+fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<(), Diagnostic> {
     let (upstream, attrs) = (f.op(inst), f.attrs(inst));
-    let native = spellings.native(upstream, attrs).filter(|native| has_meaning(f, inst, native));
+    let spelt = spellings.native(upstream, attrs);
+    let native = spelt.filter(|native| has_meaning(f, inst, native));
     let is_dropped = |attr: &NamedAttr| match native {
         _ if !attr.is_property => false,
         Some(native) if attr.name == attr::VALUE && matches!(native.meaning, Meaning::Constant) => {
@@ -35,12 +39,28 @@ fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) {
         let kept = attrs.iter().filter(|attr| !is_dropped(attr)).cloned().collect();
         f.set_attrs(inst, kept);
     }
-    let Some(native) = native else { return };
+    let Some(native) = native else {
+        let check = spelt.and_then(|native| check_elementwise(f, inst, native));
+        let located = |why| Diagnostic::new(f.loc(inst), format!("`{}` {why}", upstream.name));
+        return check.unwrap_or(Ok(())).map_err(located);
+    };
     f.set_op(inst, native);
     // Where upstream gives poison any value will do, so the op may be taken to be in range.
     if native.as_pure().is_some_and(|pure| pure.poison.is_some()) {
         f.set_attrs(inst, f.attrs(inst).with(attr::IN_RANGE, Attr::Unit));
     }
+    Ok(())
+}
+
+/// Checks an op on tensors or vectors as `native` on their elements, if those have a meaning.
+fn check_elementwise(f: &Function, inst: Inst, native: Op) -> Option<Result<(), String>> {
+    let element = |ty: Type| {
+        let element = if let TypeData::Shaped(shaped) = ty.data() { shaped.element } else { ty };
+        element.scalar().map(|_| element)
+    };
+    let operands: Vec<_> = f.types(f.operands(inst)).map(element).collect::<Option<_>>()?;
+    let result = element(f.ty(*f.results(inst).first()?))?;
+    Some(native.as_pure()?.signature.check(operands.into_iter(), result))
 }
 
 /// Whether upstream would take `op` to be the same without `property`.
@@ -61,7 +81,8 @@ fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
     let first_is_plain = || f.types(operands).take(1).all(self::is_plain);
     match &native.meaning {
         Meaning::Constant => {
-            is_plain() && !matches!(attrs.get(attr::VALUE), Some(Attr::Opaque(..)))
+            is_plain()
+                && !matches!(attrs.get(attr::VALUE), Some(Attr::Opaque(..) | Attr::Elements(..)))
         }
         Meaning::Pure(pure) => {
             // Upstream casts buffers elementwise, where a select only chooses between them.
@@ -74,7 +95,7 @@ fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
             let is_known = !matches!(attrs.get(attr::INITIAL_VALUE), Some(Attr::Opaque(..)));
             is_known && attrs.ty(attr::GLOBAL_TYPE).is_none_or(self::is_plain)
         }
-        Meaning::Switch => first_is_plain(),
+        Meaning::Switch => first_is_plain() && !has_property(attrs, ovir_core::syntax::CASE_VALUES),
         Meaning::Regions(_) if native == &ovir_direct::ops::FOR => first_is_plain(),
         Meaning::Yield => {
             f.parent(inst).is_none_or(|parent| !matches!(f.op(parent).meaning, Meaning::Unknown))

@@ -22,8 +22,8 @@ use spelling::Spellings;
 pub fn read(source: &Source, registry: &Registry) -> Result<Module, Diagnostic> {
     let mut module = ovir_syntax::parse(source, registry)?;
     let spellings = Spellings::new(registry);
-    module.units_mut().for_each(|unit| import::import(unit, &spellings));
-    Ok(module)
+    let error = module.units_mut().find_map_first(|unit| import::import(unit, &spellings).err());
+    error.map_or(Ok(module), Err)
 }
 
 /// Writes a verified module as upstream MLIR, or says what in it upstream cannot express.

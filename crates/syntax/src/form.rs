@@ -14,6 +14,9 @@ pub(crate) const ARGUMENT_COUNTS: &str = "ovir.successor_args";
 /// starts with the op's name.
 pub type Misfit = &'static str;
 
+/// The misfit of an instruction that is valid, but that its form cannot express.
+pub const GENERIC_ONLY: Misfit = "can be written only in generic form";
+
 /// The outcome of printing a custom form. After a misfit the printer writes the generic one.
 pub type Fit<T = ()> = Result<T, Misfit>;
 

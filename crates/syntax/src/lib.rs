@@ -28,7 +28,9 @@ mod print;
 mod render;
 
 pub use defaults::OPERAND_LIST;
-pub use form::{Clause, Fit, GenericForm, Misfit, Piece, SEGMENTS, Syntax, Ty, is_own};
+pub use form::{
+    Clause, Fit, GENERIC_ONLY, GenericForm, Misfit, Piece, SEGMENTS, Syntax, Ty, is_own,
+};
 pub use parse::{Argument, Draft, MAX_DEPTH, Parsed, Parser, parse};
 pub use print::{Entry, Parts, PrintOptions, Printer, check_form, print};
 pub use render::render;

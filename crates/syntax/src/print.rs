@@ -13,8 +13,8 @@ pub(crate) use attrs::{attr_text, write_symbol};
 pub use op::Entry;
 pub use parts::Parts;
 
-use crate::Syntax;
 use crate::lexical::{in_name, run_end};
+use crate::{GENERIC_ONLY, Syntax};
 use names::Names;
 use ovir_ir::{Alias, Attr, Function, Inst, Loc, Module, Sources, Symbol, Type, Value};
 use rayon::prelude::*;
@@ -64,11 +64,11 @@ pub fn print(module: &Module, options: PrintOptions, sources: &Sources) -> Strin
     shell.anchors = module.anchors().iter().copied().zip(0..).collect();
     shell.default_dialect = "builtin";
     shell.unit(&module.shell, 0);
-    // Upstream lets a function reuse the names around it only in custom form.
-    let outer = options.generic.then(|| shell.names.all());
+    // Upstream does not let a function reuse the names around it.
+    let outer = shell.names.all();
     let printer = || Printer::new(&module.shell, options, sources);
     let functions = shell.gaps.par_iter().map_init(printer, |p, gap| {
-        p.names.outer = outer.as_ref();
+        p.names.outer = Some(&outer);
         p.unit(&module.functions[gap.function], gap.depth);
         std::mem::take(&mut p.out)
     });
@@ -110,7 +110,10 @@ pub fn check_form(f: &Function, inst: Inst) -> Result<(), String> {
     let sources = Sources::default();
     let mut printer = Printer::new(f, PrintOptions::default(), &sources);
     printer.is_trial = true;
-    printer.form(inst, syntax).map(drop).map_err(String::from)
+    match printer.form(inst, syntax) {
+        Ok(()) | Err(GENERIC_ONLY) => Ok(()),
+        Err(misfit) => Err(misfit.into()),
+    }
 }
 
 impl<'a> Printer<'a> {

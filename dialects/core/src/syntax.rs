@@ -4,7 +4,7 @@
 mod branches;
 mod function;
 
-pub use branches::{BRANCH, JUMP, SWITCH};
+pub use branches::{BRANCH, CASE_VALUES, JUMP, SWITCH};
 pub use function::{ARG_ATTRS, FUNC, RES_ATTRS};
 
 use ovir_ir::{Attr, Type, attr};

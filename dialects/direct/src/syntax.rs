@@ -15,7 +15,7 @@ ovir_syntax::forms! {
     pub IF = [Operand(Ty::BOOL), Arrow, Block(YIELD), Custom(&Else), Dictionary];
     pub FOR = [Flag("unsigned", attr::UNSIGNED), Custom(&For), Dictionary];
     pub WHILE = [Custom(&While), Token("do"), Piece::Region, Piece::Attributes];
-    pub SWITCH = [Operand(Ty::INDEX), Dictionary, Arrow, Custom(&Cases)];
+    pub SWITCH = [Operand(Ty::INDEX), Dictionary, Custom(&Cases)];
     pub CONDITION = [Token("("), Operand(Ty::BOOL), Token(")"), Dictionary, Piece::TYPED_OPERANDS];
 }
 
@@ -148,11 +148,14 @@ impl Clause for While {
     }
 }
 
-/// `case 1 {...} default {...}`. The default is written last, but is the first region.
+/// `-> types case 1 {...} default {...}`. The default is written last, but is the first region.
 struct Cases;
 
 impl Clause for Cases {
     fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        if p.eat("->") {
+            p.pieces(op, &[Piece::ResultTypes])?;
+        }
         let mut cases = Vec::new();
         while p.eat("case") {
             cases.push(p.number(Type::I64)?);
@@ -165,6 +168,9 @@ impl Clause for Cases {
     }
 
     fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        if !op.results_left().is_empty() {
+            p.pieces(op, &[Token("->"), Piece::ResultTypes])?;
+        }
         let default = op.region()?;
         for &case in op.attrs.numbers(attr::CASES).unwrap_or_default() {
             p.newline(0);

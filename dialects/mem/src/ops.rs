@@ -16,7 +16,7 @@ ops! {
     FREE = memory("mem.free", "Frees a heap allocation.", Memory::Free)
         .cost(30).upstream("memref.dealloc").interfaces(&[&syntax::FREE]);
     GLOBAL = OpDef::new("mem.global", "Defines a buffer that lasts for the whole run.", Meaning::Global)
-        .upstream("memref.global").interfaces(&[&syntax::GLOBAL]);
+        .verify(ovir_syntax::check_form).upstream("memref.global").interfaces(&[&syntax::GLOBAL]);
     GET_GLOBAL = memory("mem.get_global", "The buffer of a global.", Memory::GlobalAddress)
         .upstream("memref.get_global").interfaces(&[&syntax::GET_GLOBAL]);
     LEA = memory("mem.lea", "Moves a pointer by a count of cells, possibly out of its allocation.", Memory::Offset)

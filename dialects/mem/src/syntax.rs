@@ -3,7 +3,7 @@
 use ovir_ir::{Attr, Shaped, ShapedKind, Type as IrType, TypeData, attr};
 use ovir_syntax::Piece::*;
 use ovir_syntax::Ty::{T, U};
-use ovir_syntax::{Clause, Draft, Fit, Parsed, Parser, Parts, Printer, Ty};
+use ovir_syntax::{Clause, Draft, Fit, GENERIC_ONLY, Parsed, Parser, Parts, Printer, Ty};
 
 pub const ALIGNMENT: &str = "alignment";
 const ACCESS: &[&str] = &[ALIGNMENT, "nontemporal"];
@@ -32,9 +32,9 @@ ovir_syntax::forms! {
 /// `"private" constant @name : memref<2xi32> = dense<[1, 2]>`.
 struct Global;
 
-/// The type of the elements that fill a buffer.
-fn contents(buffer: IrType) -> Option<IrType> {
-    let shaped = buffer.as_buffer()?.clone();
+/// The plain tensor with the shape and the elements of `ty`.
+fn contents(ty: IrType) -> Option<IrType> {
+    let TypeData::Shaped(shaped) = ty.data().clone() else { return None };
     let tensor = Shaped { kind: ShapedKind::Tensor, layout: None, space: None, ..shaped };
     Some(IrType::new(&TypeData::Shaped(tensor)))
 }
@@ -72,6 +72,11 @@ impl Clause for Global {
             {
                 p.token("=");
                 p.untyped_attr(value);
+            }
+            Some(&(Attr::Elements(of, _) | Attr::Opaque(_, Some(of))))
+                if contents(ty) == contents(of) =>
+            {
+                return Err(GENERIC_ONLY);
             }
             Some(_) => return Err("needs an initial value of its own shape and element type"),
         }

@@ -26,14 +26,11 @@ pub static OPS: &[OpDef] = table! {
     core::CHECK => ["cf.assert"];
     core::JUMP: terminator => ["cf.br"];
     core::BRANCH: terminator => ["cf.cond_br"];
+    core::SWITCH: terminator => ["cf.switch"];
     CONVERSION => ["builtin.unrealized_conversion_cast"];
 };
 
-/// The ops that may be valid without fitting their forms, as a switch on an `i128` is.
-pub static IRREGULAR: &[OpDef] = &[
-    OpDef::new("func.func", DOC, Meaning::Function).interfaces(&[&FUNC]),
-    OpDef::new("cf.switch", DOC, Meaning::Unknown).terminator().interfaces(&[&core::SWITCH]),
-];
+pub static FUNCTION: OpDef = OpDef::new("func.func", DOC, Meaning::Function).interfaces(&[&FUNC]);
 
 /// No text: the types of the arguments and the results are those of the function type `T`.
 struct Callee;

@@ -58,7 +58,9 @@ ovir_syntax::forms! {
         Gives(U), Custom(&Keyword::new("kind", IrType::I64, ATOMIC_KINDS)), Operand(U), COMMA, Operand(T),
         Subscripts, Dictionary, COLON, Token(" ("), Type(U), COMMA, Type(T), Token(")"), Token("->"), Type(U)
     ];
-    GENERIC_ATOMIC_RMW = [Gives(Ty::CELL), Operand(T), Subscripts, COLON, Type(T), Region, Dictionary];
+    GENERIC_ATOMIC_RMW = [
+        Gives(Ty::CELL), Operand(T), Token("["), Operands(Ty::INDEX), Token("]"), COLON, Type(T), Region, Dictionary
+    ];
 
     // Upstream reads no dictionary in these two, so one with annotations is written in generic form.
     PREFETCH = [

@@ -1,6 +1,6 @@
 //! `scf`.
 
-use super::arith::{COLON, TO};
+use super::arith::{COLON, COMMA, TO};
 use super::clauses::Mixed;
 use super::table;
 use ovir_direct::syntax::{self as direct, parse_carried, print_carried};
@@ -8,7 +8,7 @@ use ovir_ir::{Attr, OpDef, Type as IrType, Value};
 use ovir_syntax::Piece::{self, *};
 use ovir_syntax::Ty::{self, Listed};
 use ovir_syntax::{
-    Argument, Clause, Draft, Entry, Fit, OPERAND_LIST, Parsed, Parser, Parts, Printer,
+    Argument, Clause, Draft, Entry, Fit, GENERIC_ONLY, OPERAND_LIST, Parsed, Parser, Parts, Printer,
 };
 
 ovir_syntax::forms! {
@@ -16,7 +16,7 @@ ovir_syntax::forms! {
     PARALLEL = [Custom(&Parallel), Dictionary].segments(4);
     REDUCE = [
         IfOperands(&[Token("("), Operands(Listed), COLON, OperandTypes, Token(")")]),
-        Custom(&Reductions), Dictionary
+        Custom(&Reductions)
     ];
     FORALL = [Custom(&Forall), Dictionary].segments(4).properties(&["mapping"]);
     IN_PARALLEL = [Graph, Dictionary];
@@ -81,7 +81,7 @@ impl Clause for Parallel {
         p.pieces(op, RANGES)?;
         let starts = op.listed();
         if operands != 3 * counters.len() + starts.len() {
-            return Err("needs two bounds and a step for each counter");
+            return Err(GENERIC_ONLY);
         }
         op.check_types(op.results_left(), op.f.types(starts))?;
         p.pieces(op, &[Arrow])?;
@@ -89,19 +89,23 @@ impl Clause for Parallel {
     }
 }
 
-/// Any number of regions, separated by commas.
+/// A region for each operand, and the dictionary. With no operands, that would read as a region.
 struct Reductions;
 
 impl Clause for Reductions {
     fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
-        if op.operand_count() == 0 { Ok(()) } else { p.separated(|p| p.pieces(op, &[Region])) }
+        if op.operand_count() > 0 {
+            p.separated(|p| p.pieces(op, &[Region]))?;
+            p.dictionary(op)?;
+        }
+        Ok(())
     }
 
     fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
-        (0..op.operand_count()).try_for_each(|index| {
-            p.attach(if index == 0 { "" } else { "," });
-            p.pieces(op, &[Region])
-        })
+        for left in (0..op.operand_count()).rev() {
+            p.pieces(op, &[Region, if left == 0 { Dictionary } else { COMMA }])?;
+        }
+        Ok(())
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Names<'a> {
         let mut digits = itoa::Buffer::new();
         let stem = match f.value_name(group[0]).and_then(legal) {
             Some(hint) => {
-                let outer = self.outer.map(|outer| &outer.taken);
+                let outer = self.outer.map(|outer| &outer.taken).filter(|taken| !taken.is_empty());
                 let name = claim(hint, &mut self.next_suffix, |name| {
                     !outer.is_some_and(|outer| outer.contains(&**name))
                         && self.taken.insert(name.clone())

@@ -3,7 +3,7 @@
 use super::attrs::{write_attr, write_dictionary, write_string};
 use super::{Gap, Parts, Printer};
 use crate::form::ARGUMENT_COUNTS;
-use crate::{Fit, SEGMENTS, Syntax};
+use crate::{Fit, GENERIC_ONLY, SEGMENTS, Syntax};
 use ovir_ir::{Attr, Attrs, Block, Inst, NamedAttr, Region, Type, Value};
 use std::mem;
 
@@ -62,20 +62,23 @@ impl<'a> Printer<'a> {
             let trial = self.form(inst, syntax);
             self.is_trial = false;
             self.out.truncate(start);
-            if trial != Ok(true) {
+            if trial.is_err() {
                 return false;
             }
         }
-        self.form(inst, syntax) == Ok(true)
+        self.form(inst, syntax).is_ok()
     }
 
-    /// Writes the pieces of a form, and says whether all the attributes found a place.
     #[inline]
-    pub(super) fn form(&mut self, inst: Inst, syntax: &'static Syntax) -> Fit<bool> {
+    pub(super) fn form(&mut self, inst: Inst, syntax: &'static Syntax) -> Fit {
         let mut op = Parts::new(self.f, inst, syntax);
         self.pieces(&mut op, syntax.pieces)?;
         op.finish()?;
-        Ok(op.has_dictionary || unwritten(&op).next().is_none())
+        if op.has_dictionary || unwritten(&op).next().is_none() {
+            Ok(())
+        } else {
+            Err(GENERIC_ONLY)
+        }
     }
 
     fn generic_form(&mut self, inst: Inst, syntax: Option<&Syntax>) {
@@ -186,7 +189,7 @@ impl<'a> Printer<'a> {
     /// Writes the name of a parameter of the region that comes next.
     pub fn argument(&mut self, param: Value) -> Fit {
         if self.options.locations && self.f.value_loc(param).written.is_some() {
-            return Err("has no place for the location of a parameter");
+            return Err(GENERIC_ONLY);
         }
         self.define(param);
         Ok(())

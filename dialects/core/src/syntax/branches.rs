@@ -5,10 +5,11 @@
 use ovir_ir::{Attr, Attrs, Function, Inst, Shaped, ShapedKind, Type, TypeData, attr};
 use ovir_syntax::Piece::{self, Custom, Dictionary, Operand, Successor, Token};
 use ovir_syntax::{Clause, Draft, Fit, GenericForm, Parsed, Parser, Parts, Printer, SEGMENTS};
-use ovir_syntax::{Syntax, Ty};
+use ovir_syntax::{GENERIC_ONLY, Syntax, Ty};
 
 const WEIGHTS: &str = "branch_weights";
-const CASE_VALUES: &str = "case_values";
+/// The cases of a switch in generic form, and of one whose cases Ovir cannot read.
+pub const CASE_VALUES: &str = "case_values";
 const CASE_SEGMENTS: &str = "case_operand_segments";
 
 pub static JUMP: Syntax = Syntax::new(&[Successor, Dictionary]).generic(GenericForm {
@@ -59,20 +60,14 @@ fn read_switch(op: &mut Draft<'_>) -> Fit {
         counts.extend(&*cases);
     }
     op.pass_arguments(&counts)?;
+    let count = counts.len() - 1;
     match (op.take(CASE_VALUES), op.operand_type(0)) {
-        (Some(Attr::Elements(ty, values)), Some(selector)) => {
-            let count = counts.len() - 1;
-            let (shape, element) = match ty.data() {
-                TypeData::Shaped(shaped) => (shaped.shape.as_deref(), Some(shaped.element)),
-                _ => (None, None),
-            };
-            if shape != Some(&[count as i64]) || element != Some(selector) {
-                return Err("needs a value of its operand's type for each case");
-            }
+        (Some(Attr::Elements(ty, values)), Some(selector)) if ty == vector(count, selector) => {
             let cases = values.iter().copied().cycle().take(count).collect();
             op.set(attr::CASES, Attr::Numbers(selector, cases));
         }
-        (values, _) => values.into_iter().for_each(|values| op.set(CASE_VALUES, values)),
+        (Some(unread), _) => op.set(CASE_VALUES, unread),
+        (None, _) => {}
     }
     Ok(())
 }
@@ -147,8 +142,8 @@ impl Clause for Cases {
 
     fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
         let cases = op.attrs.numbers(attr::CASES).unwrap_or_default();
-        let scalar = op.bound(Ty::T)?.scalar().filter(|scalar| !scalar.is_float());
-        let scalar = scalar.ok_or("needs an integer to switch on")?;
+        let scalar = op.bound(Ty::T)?.scalar().filter(|_| op.get(CASE_VALUES).is_none());
+        let scalar = scalar.ok_or(GENERIC_ONLY)?;
         p.newline(1);
         p.token("default:");
         p.successor(op)?;
