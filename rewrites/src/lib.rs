@@ -1,1 +1,29 @@
-//! Ovir's opt-in rule packs and standard pipelines.
+//! What spans the dialects: the opt-in rule packs and the standard pipelines.
+
+use ovir_pass::PipelineDef;
+
+/// A file of rules that is loaded only when asked for by name.
+pub struct Pack {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+/// The rules that permute or grow a term. `saturate{growing}` adds them.
+pub static GROWING: Pack = Pack { name: "growing", text: include_str!("../rules/growing.rules") };
+
+pub static PACKS: &[&Pack] = &[&GROWING];
+
+pub static PIPELINES: &[PipelineDef] = &[
+    PipelineDef { name: "O0", doc: "Only reads, verifies and writes.", text: "" },
+    PipelineDef {
+        name: "O1",
+        doc: "One cheap round.",
+        text: "saturate{iterations=1 matches=2 rounds=2}",
+    },
+    PipelineDef { name: "O2", doc: "The full pipeline, with tight budgets.", text: "saturate" },
+    PipelineDef {
+        name: "O3",
+        doc: "Then again with the growing rules and large budgets.",
+        text: "O2,saturate{growing iterations=8 growth=32 matches=8}",
+    },
+];

@@ -35,7 +35,7 @@ impl std::error::Error for Diagnostic {}
 /// The end of a message about a misspelt name: ``"; did you mean `x`?"``, or nothing if no known
 /// name is close.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let limit = name.len().div_ceil(3).max(2);
+    let limit = name.len().div_ceil(3).max(2).min(name.len().saturating_sub(1));
     let plausible = known.into_iter().filter(|other| other.len().abs_diff(name.len()) <= limit);
     let nearest = plausible.map(|other| (strsim::osa_distance(name, other), other)).min();
     match nearest {

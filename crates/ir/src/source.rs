@@ -22,6 +22,8 @@ pub struct Source {
     name: String,
     text: String,
     base: u32,
+    /// How many lines of its file come before it.
+    lines_before: usize,
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -75,6 +77,16 @@ impl Sources {
         name: impl Into<String>,
         text: impl Into<String>,
     ) -> Result<Arc<Source>, Diagnostic> {
+        self.add_part(name, text, 0)
+    }
+
+    /// Adds a text that starts after `lines_before` lines of the file called `name`.
+    pub fn add_part(
+        &mut self,
+        name: impl Into<String>,
+        text: impl Into<String>,
+        lines_before: usize,
+    ) -> Result<Arc<Source>, Diagnostic> {
         let (name, mut text) = (name.into(), text.into());
         if text.starts_with('\u{feff}') {
             text.remove(0);
@@ -84,7 +96,8 @@ impl Sources {
             let message = format!("{name} takes the input past its limit of 4 GiB");
             return Err(Diagnostic::new(Loc::UNKNOWN, message));
         }
-        let source = Source { name, text, base: base as u32, line_starts: OnceLock::new() };
+        let source =
+            Source { name, text, base: base as u32, lines_before, line_starts: OnceLock::new() };
         let source = Arc::new(source);
         self.0.push(source.clone());
         Ok(source)
@@ -113,6 +126,6 @@ impl Sources {
         let starts = source.line_starts();
         let line = starts.partition_point(|&start| start as usize <= offset);
         let column = source.text[starts[line - 1] as usize..offset].chars().count() + 1;
-        Some(Position { source, offset, line, column })
+        Some(Position { source, offset, line: source.lines_before + line, column })
     }
 }

@@ -9,7 +9,7 @@ pub struct Form {
     /// The type of the first operand, or of the result if there is none.
     pub operand: Type,
     pub result: Type,
-    /// The bits of a constant.
+    /// The bits of a constant, or of another op's first constant operand.
     pub constant: Option<u64>,
     /// Whether the op's [`poison`](crate::Pure::poison) condition, if any, is known not to hold.
     pub in_range: bool,

@@ -35,6 +35,17 @@ impl Pipeline {
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
+
+    /// The names of its passes, in order.
+    pub fn passes(&self) -> Vec<&'static str> {
+        fn names(step: &Step) -> Vec<&'static str> {
+            match step {
+                Step::Pass(name, _) => vec![name],
+                Step::Fixpoint(body) => body.iter().flat_map(names).collect(),
+            }
+        }
+        self.steps.iter().flat_map(names).collect()
+    }
 }
 
 struct Parser<'a> {

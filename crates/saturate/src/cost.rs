@@ -36,13 +36,10 @@ impl CostModel {
             return 0;
         }
         let operand = node.children.first().map_or(result, |&child| egraph[child].data.ty);
-        let form = Form {
-            op,
-            operand,
-            result,
-            constant: node.constant(),
-            in_range: is_in_range(egraph, node),
-        };
+        let constant = node
+            .constant()
+            .or_else(|| node.children.iter().find_map(|&child| egraph[child].data.constant));
+        let form = Form { op, operand, result, constant, in_range: is_in_range(egraph, node) };
         let Some(size) = self.target.size(&form).map(u64::from) else { return UNWRITABLE };
         let units = match self.measure {
             Measure::Latency => (u64::from(op.cost) + size).saturating_sub(1),

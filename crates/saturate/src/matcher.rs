@@ -8,7 +8,7 @@
 use crate::{ClassData, EGraph, Node};
 use egg::{EClass, Id};
 use ovir_facts::{Abstract, Facts};
-use ovir_ir::{Op, Scalar, Type};
+use ovir_ir::{Op, Type};
 use ovir_rules::{Expr, ExprKind, Literal, Rule, TypeBound};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -47,8 +47,8 @@ struct Accept {
     variables: Vec<Register>,
     /// The rule's type for each register.
     types: Vec<usize>,
-    /// Each `(bits ?x)`, which can be checked only once the types are known.
-    widths: Vec<(Register, Expr)>,
+    /// Each constant like `(sub (bits ?x) 1)`, which has a value only once the types are known.
+    computed: Vec<(Register, Expr)>,
 }
 
 fn entry<K: PartialEq, V: Default>(entries: &mut Vec<(K, V)>, key: K) -> &mut V {
@@ -90,7 +90,7 @@ impl Matcher {
 
 fn compile(mut state: &mut State, index: usize, rule: &Rule, root_args: &[Expr]) {
     let mut bound = vec![None; rule.variables.len()];
-    let mut widths = Vec::new();
+    let mut computed = Vec::new();
     let mut registers = vec![&rule.lhs];
     let (mut args, mut descended) = (root_args, 0);
     loop {
@@ -109,11 +109,11 @@ fn compile(mut state: &mut State, index: usize, rule: &Rule, root_args: &[Expr])
                 ExprKind::Literal(literal) => {
                     (Some(Test::Constant(register)), Some(Test::Literal(register, literal)))
                 }
-                ExprKind::Bits(_) => {
-                    widths.push((register, arg.clone()));
+                ExprKind::Apply(..) if !is_closed(arg) => (None, None),
+                _ => {
+                    computed.push((register, arg.clone()));
                     (Some(Test::Constant(register)), None)
                 }
-                ExprKind::Apply(..) => (None, None),
             };
             for test in first.into_iter().chain(second) {
                 state = entry(&mut state.tests, test);
@@ -121,7 +121,7 @@ fn compile(mut state: &mut State, index: usize, rule: &Rule, root_args: &[Expr])
         }
         let mut rest = registers.iter().enumerate().skip(descended + 1);
         let next = rest.find_map(|(register, expr)| match &expr.kind {
-            ExprKind::Apply(op, args) => Some((register, *op, &args[..])),
+            ExprKind::Apply(op, args) if !is_closed(expr) => Some((register, *op, &args[..])),
             _ => None,
         });
         let Some((register, op, next_args)) = next else { break };
@@ -131,7 +131,7 @@ fn compile(mut state: &mut State, index: usize, rule: &Rule, root_args: &[Expr])
     let variables =
         bound.into_iter().map(|register| register.expect("the left binds all")).collect();
     let types = registers.iter().map(|expr| expr.ty).collect();
-    state.accepts.push(Accept { rule: index, variables, types, widths });
+    state.accepts.push(Accept { rule: index, variables, types, computed });
 }
 
 struct Search<'a> {
@@ -202,36 +202,47 @@ impl Search<'_> {
         let found =
             || accept.types.iter().zip(&self.registers).map(|(&ty, class)| (ty, class.data.ty));
         found().for_each(|(ty, found)| types[ty] = found);
-        let is_typed = found().all(|(ty, found)| types[ty] == found) && rule.admits(&types);
-        if !is_typed
-            || !accept.widths.iter().all(|(at, width)| self.holds(*at, width.constant(&types)))
-        {
+        if !found().all(|(ty, found)| types[ty] == found) {
             return None;
         }
-        if let Some(guard) = &rule.guard {
-            let (facts, _) = self.evaluate(guard, accept, &types)?;
-            facts.as_constant().filter(|&holds| holds == 1)?;
+        let variable = |index: usize| self.registers[accept.variables[index]].data.facts;
+        let value = |expr| evaluate(expr, &types, &variable)?.as_constant();
+        let is_match = rule.admits(&types)
+            && accept.computed.iter().all(|(at, expr)| self.holds(*at, value(expr)))
+            && rule.guard.as_ref().is_none_or(|guard| value(guard) == Some(1));
+        if !is_match {
+            return None;
         }
         let variables = accept.variables.iter().map(|&at| self.registers[at].id).collect();
         Some(Match { rule: accept.rule, variables, types })
     }
+}
 
-    /// What is known of a part of a guard, if it is a number.
-    fn evaluate(&self, expr: &Expr, accept: &Accept, types: &[Type]) -> Option<(Facts, Scalar)> {
-        let scalar = types[expr.ty].scalar()?;
-        let facts = match &expr.kind {
-            ExprKind::Variable(variable) => {
-                self.registers[accept.variables[*variable]].data.facts?
+/// What is known of `expr`, if it is a number and so is each variable in it.
+pub(crate) fn evaluate(
+    expr: &Expr,
+    types: &[Type],
+    variable: &impl Fn(usize) -> Option<Facts>,
+) -> Option<Facts> {
+    let scalar = types[expr.ty].scalar()?;
+    match &expr.kind {
+        ExprKind::Variable(index) => variable(*index),
+        ExprKind::Literal(_) | ExprKind::Bits(_) => {
+            Some(Facts::constant(scalar, expr.constant(types)?))
+        }
+        ExprKind::Apply(op, args) => {
+            let mut operands = SmallVec::<[_; 3]>::new();
+            for arg in args {
+                operands.push((evaluate(arg, types, variable)?, types[arg.ty].scalar()?));
             }
-            ExprKind::Literal(_) | ExprKind::Bits(_) => {
-                Facts::constant(scalar, expr.constant(types)?)
-            }
-            ExprKind::Apply(op, args) => {
-                let operands = args.iter().map(|arg| self.evaluate(arg, accept, types));
-                let operands: SmallVec<[_; 3]> = operands.collect::<Option<_>>()?;
-                op.as_pure()?.term.eval(&mut Abstract, &operands, scalar)
-            }
-        };
-        Some((facts, scalar))
+            Some(op.as_pure()?.term.eval(&mut Abstract, &operands, scalar))
+        }
     }
+}
+
+/// Whether `expr` has no variables, and so stands for one constant.
+fn is_closed(expr: &Expr) -> bool {
+    let mut is_closed = true;
+    expr.walk(&mut |part| is_closed &= !matches!(part.kind, ExprKind::Variable(_)));
+    is_closed
 }

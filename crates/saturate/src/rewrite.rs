@@ -4,14 +4,13 @@
 //! are added before their users, that one sweep finds most of what there is to find. Later
 //! iterations match every node again, to catch what merges have made possible.
 
-use crate::matcher::{Match, Matcher};
+use crate::matcher::{Match, Matcher, evaluate};
 use crate::{EGraph, Knowledge, Node, Rewrite};
 use egg::Id;
-use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Diagnostic, Function, Op};
 use ovir_pass::Stats;
 use ovir_rules::{Expr, ExprKind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// How many rules in a row may rewrite each other's products as they appear.
@@ -75,7 +74,7 @@ pub(crate) struct Rewriter<'a> {
     budget: Budget,
     source_ops: usize,
     iteration: u32,
-    back_offs: rustc_hash::FxHashMap<usize, BackOff>,
+    back_offs: FxHashMap<usize, BackOff>,
     /// Each rule that made a union, and the class.
     unions: Vec<(usize, Id)>,
     /// Whether a merge may have left congruences that only a rebuild will find.
@@ -198,21 +197,11 @@ impl<'a> Rewriter<'a> {
 
     /// The value of a part of a right side that has only constants, so that it adds no nodes.
     fn fold(&self, expr: &Expr, found: &Match) -> Option<u64> {
-        match &expr.kind {
-            ExprKind::Variable(variable) => self.egraph[found.variables[*variable]].data.constant,
-            ExprKind::Apply(op, args) => {
-                let mut operands = SmallVec::<[_; 3]>::new();
-                for arg in args {
-                    let scalar = found.types[arg.ty].scalar()?;
-                    operands.push((Facts::constant(scalar, self.fold(arg, found)?), scalar));
-                }
-                op.as_pure()?
-                    .term
-                    .eval(&mut Abstract, &operands, found.types[expr.ty].scalar()?)
-                    .as_constant()
-            }
-            _ => expr.constant(&found.types),
-        }
+        let constant = |index: usize| {
+            let data = &self.egraph[found.variables[index]].data;
+            data.constant.and(data.facts)
+        };
+        evaluate(expr, &found.types, &constant)?.as_constant()
     }
 
     /// Runs the iterations that follow the sweep in which the source was added.

@@ -135,8 +135,9 @@ impl Target for Bril {
             Meaning::Constant => total(&constant(Literal::from_bits(result, form.constant?)?)),
             Meaning::Undefined => 0,
             Meaning::Call => 1,
-            // A form does not tell `not` from the rare `xor` of two unknown truths.
-            _ if form.op == &integer::XOR && result == Type::I1 => total(NOT),
+            _ if (form.op, result, form.constant) == (&integer::XOR, Type::I1, Some(1)) => {
+                total(NOT)
+            }
             _ => total(recipe(form.op, Some(operand), Some(result))?),
         })
     }

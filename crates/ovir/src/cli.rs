@@ -1,0 +1,67 @@
+//! The command line. Results go to standard output and all else to standard error.
+
+mod expectations;
+mod flags;
+mod list;
+mod opt;
+mod output;
+mod report;
+mod run;
+
+use crate::{Error, Workbench};
+use clap::Parser;
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+/// Room for the parser and the printer, which recurse as deep as regions may nest.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Optimizes MLIR and Bril by equality saturation.
+///
+/// Exit status: 0 for success, 1 for a finding (a trap, a false rule), 2 for bad input or usage.
+#[derive(Parser)]
+#[command(name = "ovir", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long = "jobs", value_name = "N", global = true)]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Optimize a program
+    Opt(opt::Opt),
+    /// Run a program in the interpreter, which checks every division and memory access
+    Run(run::Run),
+    /// List the ops, passes, rules or pipelines
+    List(list::List),
+}
+
+/// Runs the command line on `bench`, with whatever dialects have been registered there.
+pub fn main(mut bench: Workbench) -> ExitCode {
+    let cli = Cli::parse();
+    let threads = cli.threads.map_or(0, NonZeroUsize::get);
+    let result = match rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()
+    {
+        Err(error) => Err(vec![Error::unlocated(format!("cannot start threads: {error}"))]),
+        Ok(pool) => pool.install(|| match &cli.command {
+            Command::Opt(opt) => opt.run(&mut bench),
+            Command::Run(run) => run.run(&mut bench).map_err(|error| vec![error]),
+            Command::List(list) => list.run(&mut bench).map_err(|error| vec![error]),
+        }),
+    };
+    let errors = result.err().unwrap_or_default();
+    let color = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    errors.iter().for_each(|error| output::note(bench.render(error, color).trim_end()));
+    let status = |error: &Error| match error {
+        Error::Finding(_) => 1,
+        Error::Input(_) => 2,
+    };
+    errors.iter().map(status).max().unwrap_or(0).into()
+}

@@ -1,0 +1,52 @@
+//! Writing results so that a failure damages nothing.
+
+use crate::Error;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Writes a line to standard error. If that is closed, there is nobody left to tell.
+pub fn note(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// A reader that closed its pipe has had all that it wanted.
+pub fn unless_closed(error: io::Error) -> Result<(), Error> {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(Error::unlocated(format!("cannot write the output: {error}"))),
+    }
+}
+
+pub fn to_stdout(text: &str) -> Result<(), Error> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).or_else(unless_closed)
+}
+
+/// Writes `text` to `path`, or to standard output if that is `-`.
+pub fn to_path(path: &Path, text: &str) -> Result<(), Error> {
+    if path == Path::new("-") {
+        return to_stdout(text);
+    }
+    replace(path, text).map_err(|error| {
+        Error::unlocated(format!("cannot write {}: {}", path.display(), error.kind()))
+    })
+}
+
+/// Writes beside the file and renames, so that it holds either its old text or all of the new.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|file| !file.is_file()) {
+        // A device or a pipe cannot be replaced, and has nothing to lose.
+        return std::fs::write(path, text);
+    }
+    let target = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    // Opened by hand, to get the permissions of any new file and not those of a secret.
+    let mut file =
+        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.persist(target).map(drop).map_err(|failure| failure.error)
+}

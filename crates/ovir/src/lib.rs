@@ -1,0 +1,46 @@
+//! Ovir, a compiler workbench: it optimizes MLIR and Bril by equality saturation.
+//!
+//! A [`Workbench`] reads, optimizes and writes. This adds a rule and applies it:
+//!
+//! ```
+//! use ovir::{Format, RuleSource, Settings, Workbench};
+//!
+//! let program = "func.func @f(%x: i8) -> i8 {
+//!   %0 = arith.subi %x, %x : i8
+//!   return %0 : i8
+//! }";
+//! let rule = RuleSource::text("mine.rules", "rule cancel: (sub ?x ?x) => 0");
+//! let settings = Settings { default_rules: false, rules: vec![rule], ..Settings::default() };
+//!
+//! let mut bench = Workbench::new();
+//! let mut module = bench.read_text("f.mlir", program, Format::Mlir)?;
+//! let pipeline = bench.pipeline("O2", &settings, Format::Mlir)?;
+//! ovir::pass::Manager::default().run(&pipeline, &mut module)?;
+//! let text = bench.write(module, Format::Mlir, Default::default())?;
+//! assert!(text.contains("arith.constant 0 : i8"));
+//! # Ok::<(), ovir::Error>(())
+//! ```
+//!
+//! A dialect of your own joins through [`Workbench::register`], and [`cli::main`] then gives it
+//! the whole command line.
+
+pub mod cli;
+mod error;
+mod format;
+mod settings;
+mod workbench;
+
+pub use error::Error;
+pub use format::Format;
+pub use settings::{RuleSource, Settings};
+pub use workbench::Workbench;
+
+pub use {
+    ovir_flow as flow, ovir_interp as interp, ovir_ir as ir, ovir_pass as pass,
+    ovir_rules as rules, ovir_saturate as saturate, ovir_syntax as syntax,
+};
+
+/// The built-in dialects.
+pub mod dialects {
+    pub use {ovir_core as core, ovir_direct as direct, ovir_mem as mem};
+}

@@ -1,0 +1,152 @@
+//! The workbench: the registered dialects, the texts read so far, and the jobs on them.
+
+use crate::{Error, Format, Settings};
+use ovir_ir::{Module, Registry, Source, Sources};
+use ovir_pass::{Catalog, Dialect, Pipeline};
+use ovir_saturate::{CostModel, Saturation};
+use ovir_syntax::PrintOptions;
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Workbench {
+    pub(crate) registry: Registry,
+    pub(crate) sources: Sources,
+    pub(crate) rule_files: Vec<(&'static str, &'static str)>,
+    catalog: Catalog,
+}
+
+impl Default for Workbench {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Workbench {
+    /// A workbench with the built-in dialects.
+    pub fn new() -> Self {
+        let mut bench = Self {
+            registry: Registry::default(),
+            sources: Sources::default(),
+            rule_files: Vec::new(),
+            catalog: Catalog::default(),
+        };
+        let of = |ops| Dialect { ops, ..Dialect::default() };
+        let dialects = [
+            Dialect { rule_files: ovir_core::RULE_FILES, ..of(ovir_core::ops().collect()) },
+            of(ovir_mem::ops().collect()),
+            of(ovir_direct::ops().collect()),
+            of(ovir_mlir::upstream_ops().collect()),
+        ];
+        dialects
+            .into_iter()
+            .for_each(|dialect| bench.register(dialect).expect("built-in names differ"));
+        bench
+    }
+
+    /// Adds a dialect's ops, rules and passes. Fails if one of its names is taken.
+    pub fn register(&mut self, dialect: Dialect) -> Result<(), Error> {
+        self.registry.register(dialect.ops).map_err(taken)?;
+        self.rule_files.extend(dialect.rule_files);
+        dialect.passes.into_iter().try_for_each(|pass| self.catalog.add_pass(pass).map_err(taken))
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// Reads a file, or standard input if `path` is `-`.
+    pub fn load(&mut self, path: &Path) -> Result<Arc<Source>, Error> {
+        let (name, bytes) = if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            let read = std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes);
+            ("<stdin>".into(), read.map(|_| bytes))
+        } else {
+            (path.to_string_lossy(), std::fs::read(path))
+        };
+        let bytes =
+            bytes.map_err(|error| Error::unlocated(format!("cannot read {name}: {error}")))?;
+        Ok(self.sources.add_bytes(name, bytes)?)
+    }
+
+    /// Parses and verifies a program that is given as text.
+    pub fn read_text(&mut self, name: &str, text: &str, format: Format) -> Result<Module, Error> {
+        let source = self.sources.add(name, text)?;
+        self.read(&source, format)
+    }
+
+    /// Parses and verifies a source of this workbench.
+    pub fn read(&mut self, source: &Source, format: Format) -> Result<Module, Error> {
+        let module = self.parse(source, format)?;
+        ovir_flow::verify(&module)?;
+        Ok(module)
+    }
+
+    pub(crate) fn parse(&mut self, source: &Source, format: Format) -> Result<Module, Error> {
+        Ok(match format {
+            // Either may hold upstream ops, which get their meanings here.
+            Format::Ovir | Format::Mlir => ovir_mlir::read(source, &self.registry),
+            Format::Bril => ovir_bril::read_text(source, &mut self.sources),
+            Format::BrilJson => ovir_bril::read_json(source, &mut self.sources),
+        }?)
+    }
+
+    /// Writes a verified module, or says what in it the format cannot express.
+    pub fn write(
+        &self,
+        module: Module,
+        format: Format,
+        options: PrintOptions,
+    ) -> Result<String, Error> {
+        Ok(match format {
+            Format::Ovir => ovir_syntax::print(&module, options, &self.sources),
+            Format::Mlir => ovir_mlir::write(module, &self.registry, options, &self.sources)?,
+            Format::Bril => ovir_bril::write_text(&module)?,
+            Format::BrilJson => ovir_bril::write_json(&module)?,
+        })
+    }
+
+    /// Every pass and named pipeline, set up to optimize for output in `format`.
+    pub fn catalog(&mut self, settings: &Settings, format: Format) -> Result<Catalog, Error> {
+        let staples = self.registry.staples().expect("core has the staple ops");
+        let loaded = self.load_rules(settings)?;
+        let measure = settings.measure.unwrap_or(format.default_measure());
+        let saturation = Saturation {
+            staples,
+            costs: CostModel { measure, target: format.target() },
+            rules: loaded.rules,
+            growing_rules: loaded.growing,
+            rewrites: settings.rewrites.clone(),
+        };
+        let mut catalog = self.catalog.clone();
+        catalog.add_pass(saturation.into_pass()).map_err(taken)?;
+        catalog.add_pass(ovir_simplify::pass(staples)).map_err(taken)?;
+        ovir_rewrites::PIPELINES
+            .iter()
+            .try_for_each(|&named| catalog.add_pipeline(named).map_err(taken))?;
+        Ok(catalog)
+    }
+
+    /// The pipeline that `text` describes, for output in `format`.
+    pub fn pipeline(
+        &mut self,
+        text: &str,
+        settings: &Settings,
+        format: Format,
+    ) -> Result<Pipeline, Error> {
+        let catalog = self.catalog(settings, format)?;
+        Ok(Pipeline::parse(&*self.sources.add("<pipeline>", text)?, &catalog)?)
+    }
+
+    /// An error as `file:line:col: error: cause`, with the source line and any notes.
+    pub fn render(&self, error: &Error, color: bool) -> String {
+        ovir_syntax::render(error.diagnostic(), &self.sources, color)
+    }
+}
+
+fn taken(error: impl std::error::Error) -> Error {
+    Error::unlocated(error.to_string())
+}
