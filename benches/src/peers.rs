@@ -1,0 +1,80 @@
+//! Running Ovir and `mlir-opt` side by side.
+
+use ovir::{Format, Workbench};
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub type Outcome<T> = Result<T, Box<dyn Error>>;
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// The `ovir` binary [default: the one beside this benchmark]
+    #[arg(long)]
+    ovir: Option<PathBuf>,
+    #[arg(long, default_value = "mlir-opt-22")]
+    mlir_opt: PathBuf,
+    /// How many times to run each command
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+}
+
+impl Tools {
+    /// `ovir opt` with `flags`, from `input` to `output`.
+    pub fn ovir(&self, flags: &[&str], input: &Path, output: &Path) -> Outcome<Command> {
+        let beside = std::env::current_exe()?.with_file_name("ovir");
+        let mut command = Command::new(self.ovir.as_ref().unwrap_or(&beside));
+        command.arg("opt").args(flags).arg(input).arg("-o").arg(output);
+        Ok(command)
+    }
+
+    pub fn mlir_opt(&self, flags: &[&str], input: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.mlir_opt);
+        command.args(flags).arg(input).arg("-o").arg(output);
+        command
+    }
+
+    /// The median of what `measure` gives for each command. They take turns, to share any noise.
+    pub fn medians<const N: usize>(
+        &self,
+        mut commands: [Command; N],
+        measure: impl Fn(usize, &mut Command) -> Outcome<Duration>,
+    ) -> Outcome<[f64; N]> {
+        let mut times = [const { Vec::new() }; N];
+        for _ in 0..self.runs {
+            for (index, command) in commands.iter_mut().enumerate() {
+                times[index].push(measure(index, command)?);
+            }
+        }
+        Ok(times.map(|mut times| {
+            times.sort();
+            times[times.len() / 2].as_secs_f64()
+        }))
+    }
+}
+
+/// Runs a command that must succeed, and gives what it wrote to standard error.
+pub fn run(command: &mut Command) -> Outcome<String> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
+    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.success() {
+        Ok(messages)
+    } else {
+        Err(format!("{program} failed: {messages}").into())
+    }
+}
+
+pub fn wall_time(command: &mut Command) -> Outcome<Duration> {
+    let start = Instant::now();
+    run(command)?;
+    Ok(start.elapsed())
+}
+
+/// How many ops an MLIR file holds, implicit terminators included.
+pub fn op_count(path: &Path) -> Outcome<usize> {
+    let mut bench = Workbench::new();
+    let source = bench.load(path)?;
+    Ok(bench.read(&source, Format::Mlir)?.op_count())
+}
