@@ -8,6 +8,7 @@ use crate::spelling::upstream;
 use ovir_core::{basic, compare, control, convert, integer};
 use ovir_ir::{Attr, Attrs, Block, Domain, Function, Inst, Loc, Meaning, NewInst, Op, Prim};
 use ovir_ir::{Pure, Scalar, Substitution, Successor, Term, Type, Value, attr};
+use ovir_syntax::SEGMENTS;
 use smallvec::SmallVec;
 
 #[inline]
@@ -21,8 +22,21 @@ pub fn needs_expansion(f: &Function, inst: Inst) -> bool {
             op.upstream.is_none()
         }
         Meaning::Switch => f.types(f.operands(inst)).next() == Some(Type::INDEX),
+        Meaning::Unknown => !bad_steps(f, inst).is_empty(),
         _ => false,
     }
+}
+
+/// The operands of an `scf.parallel` that are steps, and have been folded to zero or less.
+///
+/// Such a loop is undefined if it runs, so any step will do; but upstream rejects one that it can see
+/// is wrong, even in dead code.
+fn bad_steps(f: &Function, inst: Inst) -> Vec<usize> {
+    let groups = (f.op(inst).name == "scf.parallel").then(|| f.attrs(inst).numbers(SEGMENTS));
+    let Some(&[lower, upper, steps, _]) = groups.flatten() else { return Vec::new() };
+    let is_bad =
+        |&at: &usize| f.constant(f.operands(inst)[at]).is_some_and(|step| step.cast_signed() <= 0);
+    ((lower + upper) as usize..(lower + upper + steps) as usize).filter(is_bad).collect()
 }
 
 fn is_in_range(f: &Function, inst: Inst, pure: &Pure) -> bool {
@@ -41,13 +55,8 @@ fn fits(f: &Function, amount: Value) -> bool {
     known.is_some_and(|(bits, scalar)| bits < scalar.width().into())
 }
 
-/// Appends the expansion of `inst` to `block`, and gives the new block if it needs one.
-pub fn expand(
-    f: &mut Function,
-    block: Block,
-    inst: Inst,
-    replaced: &mut Substitution,
-) -> Option<Block> {
+/// Appends the expansion of `inst` to `block`.
+pub fn expand(f: &mut Function, block: Block, inst: Inst, replaced: &mut Substitution) {
     let (op, attrs) = (f.op(inst), f.attrs(inst).clone());
     let operands: SmallVec<[Value; 3]> = f.operands(inst).into();
     let result = f.results(inst).first().copied();
@@ -65,23 +74,24 @@ pub fn expand(
         }
         Meaning::Undefined if result_type.scalar().is_some() => e.number(result_type, 0),
         Meaning::Undefined => e.emit(upstream("ub.poison"), &[], result_type),
-        Meaning::Expect => {
-            e.assert(operands[0], attrs);
-            return None;
-        }
+        Meaning::Expect => return e.assert(operands[0], attrs),
         Meaning::Unreachable => return e.trap(attrs),
         Meaning::Switch => {
             e.f.operands_mut(inst)[0] = e.resize(operands[0], Type::I64, true);
-            e.f.append(block, inst);
-            return None;
+            return f.append(block, inst);
         }
-        _ => return None,
+        Meaning::Unknown => {
+            let one = e.number(Type::INDEX, 1);
+            bad_steps(f, inst).into_iter().for_each(|step| f.operands_mut(inst)[step] = one);
+            return f.append(block, inst);
+        }
+        _ => return,
     };
+    let result = f.result(inst);
     if !operands.contains(&value) {
-        f.inherit_name(value, result?);
+        f.inherit_name(value, result);
     }
-    replaced.replace(result?, value);
-    None
+    replaced.replace(result, value);
 }
 
 struct Expander<'f> {
@@ -126,16 +136,16 @@ impl Expander<'_> {
     }
 
     /// Fails, and then loops for ever: of the seven dialects, none can simply end a block.
-    fn trap(&mut self, attrs: Attrs) -> Option<Block> {
+    fn trap(&mut self, attrs: Attrs) {
         let never = self.number(Type::I1, 0);
         let message = attrs.get(attr::MESSAGE).cloned().unwrap_or(Attr::string("unreachable"));
         self.assert(never, attrs.with(attr::MESSAGE, message));
-        let stuck = self.f.add_block(self.f.region_of(self.block)?);
+        let region = self.f.region_of(self.block).expect("only a block in a region is exported");
+        let stuck = self.f.add_block(region);
         let successors = &[Successor { block: stuck, arg_count: 0 }];
         for block in [self.block, stuck] {
             self.f.add(block, NewInst { successors, ..NewInst::new(&control::JUMP, self.loc) });
         }
-        Some(stuck)
     }
 
     fn resize(&mut self, value: Value, to: Type, is_signed: bool) -> Value {

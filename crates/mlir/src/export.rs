@@ -12,23 +12,19 @@ pub fn export(
     registry: &Registry,
 ) -> Result<(), Diagnostic> {
     check_signature(f, f.root())?;
-    respell(f, f.root(), spellings);
     let mut replaced = Substitution::default();
-    let mut blocks = f.walk_blocks();
-    while let Some(block) = blocks.pop() {
+    for block in f.walk_blocks() {
         check_block(f, block, spellings, registry)?;
         if f.insts(block).iter().any(|&inst| needs_expansion(f, inst)) {
             for inst in f.take_insts(block) {
                 match needs_expansion(f, inst) {
-                    true => blocks.extend(expand(f, block, inst, &mut replaced)),
+                    true => expand(f, block, inst, &mut replaced),
                     false => f.append(block, inst),
                 }
             }
         }
-        for index in 0..f.insts(block).len() {
-            respell(f, f.insts(block)[index], spellings);
-        }
     }
+    f.all_insts().for_each(|inst| respell(f, inst, spellings));
     replaced.apply(f);
     Ok(())
 }

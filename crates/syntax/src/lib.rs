@@ -31,6 +31,9 @@ pub use defaults::OPERAND_LIST;
 pub use form::{
     Clause, Fit, GENERIC_ONLY, GenericForm, Misfit, Piece, SEGMENTS, Syntax, Ty, is_own,
 };
-pub use parse::{Argument, Draft, MAX_DEPTH, Parsed, Parser, parse};
-pub use print::{Entry, Parts, PrintOptions, Printer, check_form, print};
+pub use parse::{Argument, Draft, MAX_DEPTH, Parsed, Parser, parse, parse_with};
+pub use print::{Entry, Parts, PrintOptions, Printer, check_form, print, print_with};
 pub use render::render;
+
+/// A change to each function, and to the shell, on its way in from text or out to it.
+pub type Step<'a> = dyn Fn(&mut ovir_ir::Function) -> Result<(), ovir_ir::Diagnostic> + Sync + 'a;

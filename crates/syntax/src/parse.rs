@@ -21,6 +21,7 @@ mod types;
 pub use draft::Draft;
 pub use region::Argument;
 
+use crate::Step;
 use alias::{Aliases, Expansion};
 use ovir_ir::{Attrs, Block, Diagnostic, Function, Inst, MODULE, Module, NewInst, Region};
 use ovir_ir::{Registry, Source, Symbol, Type};
@@ -43,8 +44,17 @@ pub type Parsed<T = ()> = Result<T, Box<Diagnostic>>;
 
 /// Parses a file of MLIR text. The module is not verified.
 pub fn parse(source: &Source, registry: &Registry) -> Result<Module, Diagnostic> {
+    parse_with(source, registry, &|_| Ok(()))
+}
+
+/// Parses a file, and applies `step` to the shell and to each function while it is in the cache.
+pub fn parse_with(
+    source: &Source,
+    registry: &Registry,
+    step: &Step<'_>,
+) -> Result<Module, Diagnostic> {
     let attempt = |is_parallel| {
-        let shared = Shared { source, registry, is_parallel, spellings: Mutex::default() };
+        let shared = Shared { source, registry, step, is_parallel, spellings: Mutex::default() };
         Parser::new(&shared, Cow::default()).file()
     };
     attempt(true).or_else(|_| attempt(false)).map_err(|error| *error)
@@ -54,6 +64,7 @@ pub fn parse(source: &Source, registry: &Registry) -> Result<Module, Diagnostic>
 struct Shared<'a> {
     source: &'a Source,
     registry: &'a Registry,
+    step: &'a Step<'a>,
     is_parallel: bool,
     /// The first spelling of each dialect type, by its text without white space and aliases.
     spellings: Mutex<FxHashMap<String, Symbol>>,
@@ -145,6 +156,7 @@ impl<'a> Parser<'a> {
         self.scope.forward_values.apply(&mut self.f);
         self.parse_skimmed()?;
         unwrap_sole_module(&mut self.f, top);
+        (self.shared.step)(&mut self.f)?;
         let mut module = Module::from_parts(self.f, self.functions);
         (module.aliases, module.metadata) = (aliases, metadata);
         Ok(module)
@@ -216,6 +228,7 @@ impl<'a> Parser<'a> {
         mem::replace(&mut self.scope.forward_values, outer_values).apply(&mut function);
         function.set_attrs(function.root(), op.take_attrs()?);
         function.set_loc(function.root(), op.loc);
+        (self.shared.step)(&mut function)?;
         Ok(function)
     }
 }

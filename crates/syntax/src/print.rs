@@ -1,24 +1,23 @@
-//! The printer's entry point, and its tokens.
-//!
-//! The shell is printed first, with a gap for each function. The functions are printed in parallel
-//! and the pieces joined, after the aliases that they mention.
+//! The printer, and the tokens that a form writes with it.
 
 mod attrs;
+mod module;
 mod names;
 mod op;
 mod parts;
 mod pieces;
 
 pub(crate) use attrs::{attr_text, write_symbol};
+pub use module::{print, print_with};
 pub use op::Entry;
 pub use parts::Parts;
 
-use crate::lexical::{in_name, run_end};
 use crate::{GENERIC_ONLY, Syntax};
-use names::Names;
-use ovir_ir::{Alias, Attr, Function, Inst, Loc, Module, Sources, Symbol, Type, Value};
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use module::Gap;
+use names::{Names, Outer};
+use ovir_ir::{Attr, Function, Inst, Loc, Sources, Symbol, Type, Value};
+
+use rustc_hash::FxHashMap;
 
 /// A guess that sizes a function's text from its count of instructions.
 const BYTES_PER_OP: usize = 56;
@@ -49,58 +48,6 @@ pub struct Printer<'a> {
     /// The index of the function that each anchor stands for.
     anchors: FxHashMap<Inst, usize>,
     gaps: Vec<Gap>,
-}
-
-/// The place of a function in the shell's text.
-struct Gap {
-    offset: usize,
-    function: usize,
-    depth: usize,
-}
-
-/// Prints a module, which need not be verified.
-pub fn print(module: &Module, options: PrintOptions, sources: &Sources) -> String {
-    let mut shell = Printer::new(&module.shell, options, sources);
-    shell.anchors = module.anchors().iter().copied().zip(0..).collect();
-    shell.default_dialect = "builtin";
-    shell.unit(&module.shell, 0);
-    // Upstream does not let a function reuse the names around it.
-    let outer = shell.names.all();
-    let printer = || Printer::new(&module.shell, options, sources);
-    let functions = shell.gaps.par_iter().map_init(printer, |p, gap| {
-        p.names.outer = Some(&outer);
-        p.unit(&module.functions[gap.function], gap.depth);
-        std::mem::take(&mut p.out)
-    });
-    let functions: Vec<String> = functions.collect();
-
-    let mut pieces = Vec::with_capacity(2 * functions.len() + 2);
-    let mut start = 0;
-    for (gap, function) in shell.gaps.iter().zip(&functions) {
-        pieces.extend([&shell.out[start..gap.offset], function]);
-        start = gap.offset;
-    }
-    pieces.extend([&shell.out[start..], "\n"]);
-    pieces.extend(module.metadata.iter().flat_map(|section| ["\n", section, "\n"]));
-    let aliases = mentioned(&module.aliases, &pieces);
-    pieces.splice(..0, aliases.flat_map(|alias| [&alias.name, " = ", &alias.text, "\n"]));
-    pieces.concat()
-}
-
-/// The aliases that `texts` refer to, directly or through others, in their order.
-fn mentioned<'a>(
-    aliases: &'a [Alias],
-    texts: &[&str],
-) -> impl Iterator<Item = &'a Alias> + use<'a> {
-    let mut unseen: FxHashMap<_, _> = aliases.iter().map(|a| (&*a.name, &*a.text)).collect();
-    let mut texts = texts.to_vec();
-    while let Some(text) = texts.pop().filter(|_| !unseen.is_empty()) {
-        let sigils = memchr::memchr2_iter(b'#', b'!', text.as_bytes());
-        let names = sigils.map(|at| &text[at..run_end(text.as_bytes(), at + 1, in_name)]);
-        texts.extend(names.filter_map(|name| unseen.remove(name)));
-    }
-    let unseen: FxHashSet<&'a str> = unseen.into_keys().collect();
-    aliases.iter().filter(move |alias| !unseen.contains(&*alias.name))
 }
 
 /// Checks that an instruction has the operands, results, regions and properties that its op's custom
@@ -134,11 +81,11 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn unit(&mut self, f: &'a Function, depth: usize) {
-        (self.f, self.depth) = (f, depth);
-        self.out.reserve(f.inst_capacity() * BYTES_PER_OP);
-        self.names.start(f);
-        self.op(f.root());
+    /// Writes the root, with names other than the `outer` ones.
+    fn unit(&mut self, outer: Option<&'a Outer>) {
+        self.out.reserve(self.f.inst_capacity() * BYTES_PER_OP);
+        self.names = Names::new(self.f, outer);
+        self.op(self.f.root());
     }
 
     /// Writes a space, except at the start of a line or after an opening bracket.

@@ -5,7 +5,7 @@ module @outer attributes {other.note = "x"} {
   func.func private @"not a word"() -> (() -> ())
   func.func nested @named_but_declared(%unused: i32)
   func.func public @labelled(i32) -> i32 attributes {llvm.emit_c_interface} {
-  ^entry(%a: i32):
+  ^bb0(%a: i32):
     func.return {note} %a : i32
   }
 

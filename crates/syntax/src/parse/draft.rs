@@ -89,7 +89,10 @@ impl Draft<'_> {
         let is_listed = |(_, ty): &&mut (_, Ty)| matches!(ty, Ty::Listed);
         let listed = self.operands.iter_mut().rev().take_while(is_listed).count();
         if listed != types.len() {
-            return Err(self.error(&format!("has {listed} operands for {} types", types.len())));
+            return Err(self.error(&format!(
+                "has an operand count of {listed}, but a type count of {}",
+                types.len()
+            )));
         }
         let last = self.operands.iter_mut().rev();
         last.zip(types.iter().rev()).for_each(|((_, ty), &listed)| *ty = Ty::Is(listed));

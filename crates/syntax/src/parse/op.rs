@@ -30,9 +30,10 @@ impl<'a> Parser<'a> {
         }
         let named: u64 = names.iter().map(|name| u64::from(name.count)).sum();
         if named != 0 && named != op.results.len() as u64 {
-            return Err(
-                op.error(&format!("has {} results, but {named} are named", op.results.len()))
-            );
+            return Err(op.error(&format!(
+                "has a result count of {}, but its names count {named}",
+                op.results.len()
+            )));
         }
         if !is_anchored {
             self.add(block, &mut op, &names)?;

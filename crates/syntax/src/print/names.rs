@@ -11,6 +11,8 @@ use ovir_ir::{Block, Function, Region, Value};
 use rustc_hash::FxHashSet;
 use std::borrow::Cow;
 
+const BYTES_PER_NAME: usize = 8;
+
 #[derive(Default)]
 pub struct Names<'a> {
     /// The text of every name, end to end.
@@ -22,7 +24,7 @@ pub struct Names<'a> {
     scoped: Vec<Cow<'a, str>>,
     next_number: u32,
     next_suffix: u32,
-    pub outer: Option<&'a Outer>,
+    outer: Option<&'a FxHashSet<String>>,
 }
 
 /// The names of the shell, for its functions to keep clear of.
@@ -38,16 +40,15 @@ struct Span {
 }
 
 impl<'a> Names<'a> {
-    pub fn start(&mut self, f: &Function) {
-        self.text.clear();
-        self.values.clear();
-        self.values.resize(f.value_capacity());
-        self.blocks.clear();
-        self.scoped.clear();
-        if !self.taken.is_empty() {
-            self.taken.clear();
-        }
-        (self.next_number, self.next_suffix) = (self.outer.map_or(0, |outer| outer.next_number), 0);
+    pub fn new(f: &Function, outer: Option<&'a Outer>) -> Self {
+        let mut names = Self {
+            text: String::with_capacity(f.value_capacity() * BYTES_PER_NAME),
+            next_number: outer.map_or(0, |outer| outer.next_number),
+            outer: outer.map(|outer| &outer.taken).filter(|taken| !taken.is_empty()),
+            ..Self::default()
+        };
+        names.values.resize(f.value_capacity());
+        names
     }
 
     pub fn all(&self) -> Outer {
@@ -112,9 +113,11 @@ impl<'a> Names<'a> {
         let mut digits = itoa::Buffer::new();
         let stem = match f.value_name(group[0]).and_then(legal) {
             Some(hint) => {
-                let outer = self.outer.map(|outer| &outer.taken).filter(|taken| !taken.is_empty());
+                if self.taken.capacity() == 0 {
+                    self.taken.reserve(f.value_capacity());
+                }
                 let name = claim(hint, &mut self.next_suffix, |name| {
-                    !outer.is_some_and(|outer| outer.contains(&**name))
+                    !self.outer.is_some_and(|outer| outer.contains(&**name))
                         && self.taken.insert(name.clone())
                 });
                 self.scoped.push(name);

@@ -161,10 +161,15 @@ impl<'a> Printer<'a> {
 
     /// Writes a [`Self::dictionary`] after the keyword `attributes`, unless it is empty.
     pub fn attributes(&mut self, op: &mut Parts<'a>) {
+        op.has_dictionary = true;
         if unwritten(op).next().is_some() {
             self.token("attributes");
+            self.dictionary(op);
+            // A region that came next would be read as the annotations.
+            if self.out.ends_with('>') {
+                self.token("{}");
+            }
         }
-        self.dictionary(op);
     }
 
     /// Writes a successor of `op`, with its arguments.

@@ -172,7 +172,7 @@ impl<'a> Parts<'a> {
     /// The property called `name`, which must be there and of a kind that `read` accepts.
     #[inline]
     pub fn property<T>(&self, name: &str, read: impl FnOnce(&'a Attr) -> Option<T>) -> Fit<T> {
-        read(self.get(name).ok_or("lacks one of its properties")?)
+        read(self.get(name).ok_or("lacks a property that it needs")?)
             .ok_or("has a property of the wrong kind")
     }
 
