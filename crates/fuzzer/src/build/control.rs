@@ -1,0 +1,124 @@
+//! Structured control flow. No loop makes more than a few trips, and many make none or one.
+
+use super::{Builder, SMALL};
+use crate::numbers::pick;
+use ovir_direct::ops::{CONDITION, FOR, IF, SWITCH, WHILE, YIELD};
+use ovir_ir::{Attr, Attrs, Inst, Loc, NewInst, Op, Prim, Region, Type, Value, attr};
+
+impl Builder<'_> {
+    pub(super) fn if_op(&mut self) {
+        let (condition, types) = (self.condition(), self.carried_types());
+        let then = self.yielding_region(&[], &types);
+        let otherwise = match types.is_empty() && self.rng.bool() {
+            true => self.f.create_region(),
+            false => self.yielding_region(&[], &types),
+        };
+        self.add_regions(&IF, &[condition], &[then, otherwise], &types);
+    }
+
+    /// What `compute` gives, unless `condition` holds, in which case it does not run.
+    pub(super) fn unless(
+        &mut self,
+        condition: Value,
+        fallback: Value,
+        compute: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let skipped = self.region(&[], &YIELD, |_, _| vec![fallback]);
+        let computed = self.region(&[], &YIELD, |this, _| vec![compute(this)]);
+        let op = self.add_regions(&IF, &[condition], &[skipped, computed], &[self.f.ty(fallback)]);
+        self.f.result(op)
+    }
+
+    pub(super) fn switch_op(&mut self) {
+        let (selector, types) = (self.small(Type::INDEX), self.carried_types());
+        let count = self.rng.u8(..4).into();
+        let regions: Vec<_> = (0..=count).map(|_| self.yielding_region(&[], &types)).collect();
+        let op = self.add_regions(&SWITCH, &[selector], &regions, &types);
+        self.set_cases(op, Type::I64, count);
+    }
+
+    /// Gives a switch `count` different small cases.
+    pub(super) fn set_cases(&mut self, switch: Inst, ty: Type, count: usize) {
+        let first = self.rng.u64(..SMALL);
+        let cases = (first..).take(count).map(|case| case % SMALL).collect();
+        self.f.set_attrs(switch, Attrs::property(attr::CASES, Attr::Numbers(ty, cases)));
+    }
+
+    pub(super) fn for_op(&mut self) {
+        let (ty, carried) = (self.counter_type(), self.carried_types());
+        let count = self.small(ty);
+        // Near the end of its type, only a step of one keeps the counter from wrapping.
+        let (lower, upper, step) = if self.one_in(3) {
+            let lower = self.value(ty);
+            (lower, self.primitive(Prim::Add, &[lower, count]), 1)
+        } else {
+            let lower = pick(self.rng, &[0, 0, 0, 1, 2, u64::MAX]);
+            (self.constant(ty, lower), count, pick(self.rng, &[1, 1, 2, 3]))
+        };
+        let operands =
+            [vec![lower, upper, self.constant(ty, step)], self.values(&carried)].concat();
+        let body = self.yielding_region(&[&[ty], &carried[..]].concat(), &carried);
+        let op = self.add_regions(&FOR, &operands, &[body], &carried);
+        if self.one_in(4) {
+            self.f.set_attrs(op, Attrs::property(attr::UNSIGNED, Attr::Unit));
+        }
+    }
+
+    /// The first value that the loop carries is its fuel.
+    pub(super) fn while_op(&mut self) {
+        let [tested, passed] = [(); 2].map(|()| [vec![Type::I64], self.carried_types()].concat());
+        let operands = [vec![self.small(Type::I64)], self.values(&tested[1..])].concat();
+        let test = self.region(&tested, &CONDITION, |this, params| {
+            this.statements();
+            [vec![this.goes_round(params[0]), params[0]], this.values(&passed[1..])].concat()
+        });
+        let body = self.region(&passed, &YIELD, |this, params| {
+            this.statements();
+            [vec![this.with_constant(Prim::Sub, params[0], 1)], this.values(&tested[1..])].concat()
+        });
+        self.add_regions(&WHILE, &operands, &[test, body], &passed);
+    }
+
+    /// A condition that fails once `fuel` is spent, and perhaps before.
+    pub(super) fn goes_round(&mut self, fuel: Value) -> Value {
+        let zero = self.constant(Type::I64, 0);
+        let has_fuel = self.primitive(Prim::Slt, &[zero, fuel]);
+        if self.rng.bool() {
+            return has_fuel;
+        }
+        let wants_to = self.condition();
+        self.primitive(Prim::And, &[has_fuel, wants_to])
+    }
+
+    fn yielding_region(&mut self, params: &[Type], yielded: &[Type]) -> Region {
+        self.region(params, &YIELD, |this, _| {
+            this.statements();
+            this.values(yielded)
+        })
+    }
+
+    /// A region of one block, which ends with `end` on the values that `fill` gives.
+    fn region(
+        &mut self,
+        params: &[Type],
+        end: Op,
+        fill: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
+    ) -> Region {
+        let (outer, visible) = (self.block, self.scope.len());
+        let region = self.f.create_region();
+        let block = self.f.add_block(region);
+        let params = self.enter(block, params);
+        let operands = fill(self, &params);
+        self.add(end, &operands, &[]);
+        self.scope.truncate(visible);
+        self.block = outer;
+        region
+    }
+
+    fn add_regions(&mut self, op: Op, operands: &[Value], regions: &[Region], to: &[Type]) -> Inst {
+        let new = NewInst { operands, regions, results: to, ..NewInst::new(op, Loc::UNKNOWN) };
+        let inst = self.f.add(self.block, new);
+        self.scope.extend(self.f.results(inst));
+        inst
+    }
+}

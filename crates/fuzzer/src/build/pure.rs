@@ -1,0 +1,176 @@
+//! Pure ops, made harmless by reading their definitions.
+//!
+//! An op's hazards are terms, so they can be written out as code. The op then runs under a branch on
+//! that code, or with a `select` that swaps its last operand for a harmless one.
+
+use super::Builder;
+use crate::Profile;
+use crate::generator::Use;
+use crate::numbers::{self, pick};
+use ovir_facts::{Abstract, Facts};
+use ovir_ir::{Concrete, Op, Prim, Scalar, Term, Type, Value};
+use ovir_rules::{Expr, ExprKind, Rule, TypeBound};
+
+/// How many random draws may miss before a search gives up.
+const TRIES: usize = 8;
+
+impl Builder<'_> {
+    pub(super) fn random_op(&mut self) {
+        for _ in 0..TRIES {
+            let uses = &self.generator.uses;
+            let uses = uses[self.rng.u32(..uses.len() as u32) as usize].iter();
+            let uses: Vec<_> = uses.filter(|found| found.is_within(self.palette)).collect();
+            if !uses.is_empty() {
+                let Use { op, operands, result } = pick(self.rng, &uses);
+                let operands = self.values(operands);
+                self.apply(op, operands, *result);
+                return;
+            }
+        }
+    }
+
+    /// Computes again what was computed before, perhaps on another path.
+    pub(super) fn repeat_op(&mut self) {
+        let is_visible = |value: &Value| self.scope.contains(value);
+        let repeatable = self.history.iter().filter(|(_, args, _)| args.iter().all(is_visible));
+        let repeatable: Vec<_> = repeatable.collect();
+        if !repeatable.is_empty() {
+            let (op, mut operands, ty) = pick(self.rng, &repeatable).clone();
+            if op.is_commutative && self.rng.bool() {
+                operands.swap(0, 1);
+            }
+            self.apply(op, operands, ty);
+        }
+    }
+
+    /// Writes the left side of a rule. Its guard may or may not hold.
+    pub(super) fn rule_shape(&mut self) {
+        let rules = &self.generator.rules;
+        for _ in 0..TRIES.min(rules.len()) {
+            let rule = &rules[self.rng.u32(..rules.len() as u32) as usize];
+            let Some(types) = self.rule_types(rule) else { continue };
+            let variables = rule.variables.iter().map(|variable| match variable.is_constant {
+                true => self.random_constant(types[variable.ty]),
+                false => self.value(types[variable.ty]),
+            });
+            let variables: Vec<_> = variables.collect();
+            self.instantiate(&rule.lhs, &types, &variables);
+            return;
+        }
+    }
+
+    fn rule_types(&mut self, rule: &Rule) -> Option<Vec<Type>> {
+        let choose = |bound: &TypeBound| {
+            let admitted: Vec<_> = self.palette.iter().filter(|&&ty| bound.admits(ty)).collect();
+            (!admitted.is_empty()).then(|| *pick(self.rng, &admitted))
+        };
+        let types: Vec<_> = rule.types.iter().map(choose).collect::<Option<_>>()?;
+        let mut is_admitted = rule.admits(&types);
+        rule.lhs.walk(&mut |expr| {
+            if let ExprKind::Apply(op, args) = &expr.kind {
+                is_admitted &= self.profile().admits(op, types[args[0].ty], types[expr.ty]);
+            }
+        });
+        is_admitted.then_some(types)
+    }
+
+    fn instantiate(&mut self, expr: &Expr, types: &[Type], variables: &[Value]) -> Value {
+        match &expr.kind {
+            ExprKind::Variable(variable) => variables[*variable],
+            ExprKind::Apply(op, args) => {
+                let operands = args.iter().map(|arg| self.instantiate(arg, types, variables));
+                let operands = operands.collect();
+                self.apply(op, operands, types[expr.ty])
+            }
+            _ => self.constant(types[expr.ty], expr.constant(types).expect("the types fit")),
+        }
+    }
+
+    /// Adds a pure op, with whatever keeps it from harm, and brings its value into scope.
+    fn apply(&mut self, op: Op, mut operands: Vec<Value>, ty: Type) -> Value {
+        let pure = op.as_pure().expect("only pure ops are applied");
+        self.history.push((op, operands.clone(), ty));
+        if mentions(&pure.term, |prim| matches!(prim, Prim::Bitcast | Prim::FCopySign)) {
+            operands.iter_mut().for_each(|operand| *operand = self.without_nan(*operand));
+        }
+        // A hazard that is no trap does harm only upstream.
+        let is_upstream = self.profile() == Profile::Upstream;
+        let hazards = pure.hazards.iter().filter(|hazard| hazard.trap.is_some() || is_upstream);
+        let hazards: Vec<_> = hazards.map(|hazard| &hazard.when).collect();
+        let mut value = self.guarded(op, &hazards, operands, ty);
+        if mentions(&pure.term, |prim| matches!(prim, Prim::Library(_))) {
+            // Libraries agree only on whether the result is a number.
+            let is_number = self.primitive(Prim::FEq, &[value, value]);
+            let [a, b] = [(); 2].map(|()| self.value(ty));
+            value = self.primitive(Prim::Select, &[is_number, a, b]);
+        }
+        self.scope.push(value);
+        value
+    }
+
+    fn guarded(&mut self, op: Op, hazards: &[&Term], mut operands: Vec<Value>, ty: Type) -> Value {
+        let last = operands.len() - 1;
+        let is_harmless = |this: &Self, bits| this.is_harmless(hazards, &operands, bits);
+        if is_harmless(self, self.f.constant(operands[last])) {
+            return self.add_value(op, &operands, ty);
+        }
+        let last_ty = self.f.ty(operands[last]);
+        let draws = [(); TRIES].map(|()| numbers::constant(self.rng, last_ty));
+        let stand_in = draws.into_iter().find(|&bits| is_harmless(self, Some(bits)));
+        let mut is_harmful = self.term(hazards[0], &operands);
+        for hazard in &hazards[1..] {
+            let holds = self.term(hazard, &operands);
+            is_harmful = self.primitive(Prim::Or, &[is_harmful, holds]);
+        }
+        if let Some(bits) = stand_in.filter(|_| self.rng.bool()) {
+            let stand_in = self.constant(last_ty, bits);
+            operands[last] = self.primitive(Prim::Select, &[is_harmful, stand_in, operands[last]]);
+            return self.add_value(op, &operands, ty);
+        }
+        let fallback = self.value(ty);
+        self.unless(is_harmful, fallback, |this| this.add_value(op, &operands, ty))
+    }
+
+    /// Whether no hazard can hold if the last operand is `last`, or anything if that is `None`.
+    fn is_harmless(&self, hazards: &[&Term], operands: &[Value], last: Option<u64>) -> bool {
+        let scalars = self.f.types(operands).filter_map(Type::scalar).enumerate();
+        let facts = scalars.map(|(at, scalar)| match last.filter(|_| at + 1 == operands.len()) {
+            Some(bits) => (Facts::constant(scalar, bits), scalar),
+            None => (Facts::unknown(scalar), scalar),
+        });
+        let facts: Vec<_> = facts.collect();
+        let holds = |hazard: &&Term| hazard.eval(&mut Abstract, &facts, Scalar::BOOL).as_constant();
+        hazards.iter().map(holds).all(|holds| holds == Some(0))
+    }
+
+    /// Writes out a condition on an op's operands.
+    fn term(&mut self, term: &Term, operands: &[Value]) -> Value {
+        match term {
+            Term::Operand(index) => operands[usize::from(*index)],
+            Term::Literal(ovir_ir::Literal::True) => self.constant(Type::I1, 1),
+            Term::Literal(_) => {
+                let ty = self.f.ty(operands[0]);
+                let scalar = ty.scalar().expect("a hazard is about numbers");
+                self.constant(ty, term.eval(&mut Concrete, &[(0, scalar)], scalar))
+            }
+            Term::Apply(prim, args) => {
+                let args: Vec<_> = args.iter().map(|arg| self.term(arg, operands)).collect();
+                self.primitive(*prim, &args)
+            }
+        }
+    }
+
+    /// `value`, or zero if it is a NaN, whose bits machines differ on.
+    pub(super) fn without_nan(&mut self, value: Value) -> Value {
+        let ty = self.f.ty(value);
+        if !ty.scalar().is_some_and(Scalar::is_float) {
+            return value;
+        }
+        let (is_number, zero) = (self.primitive(Prim::FEq, &[value, value]), self.constant(ty, 0));
+        self.primitive(Prim::Select, &[is_number, value, zero])
+    }
+}
+
+fn mentions(term: &Term, test: fn(&Prim) -> bool) -> bool {
+    matches!(term, Term::Apply(prim, args) if test(prim) || args.iter().any(|a| mentions(a, test)))
+}

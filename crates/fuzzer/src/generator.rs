@@ -1,0 +1,83 @@
+//! What is worked out once for all programs: each pure op's uses, and the op of each primitive.
+
+use crate::Profile;
+use crate::build::Builder;
+use ovir_ir::{Module, Op, Prim, Registry, Slot, Term, Type};
+use ovir_rules::Rule;
+use std::mem::discriminant;
+
+pub struct Generator {
+    pub(crate) profile: Profile,
+    pub(crate) rules: Vec<Rule>,
+    /// Each pure op's uses at the profile's types.
+    pub(crate) uses: Vec<Vec<Use>>,
+    /// The ops that are just one primitive of their operands.
+    primitives: Vec<(Prim, Op)>,
+}
+
+/// A pure op at particular types.
+#[derive(PartialEq)]
+pub(crate) struct Use {
+    pub op: Op,
+    pub operands: Vec<Type>,
+    pub result: Type,
+}
+
+impl Generator {
+    /// `registry` must hold the built-in dialects. Programs hold terms that `rules` match.
+    pub fn new(registry: &Registry, rules: Vec<Rule>, profile: Profile) -> Self {
+        let uses = registry.ops().map(|op| uses(op, profile)).filter(|uses| !uses.is_empty());
+        let primitives = registry.ops().filter_map(|op| Some((sole_primitive(op)?, op))).collect();
+        Self { profile, rules, uses: uses.collect(), primitives }
+    }
+
+    /// A module whose `main` takes no arguments. Each function has about `size` statements.
+    pub fn generate(&self, seed: u64, size: u32) -> Module {
+        Builder::module(self, seed, size)
+    }
+
+    /// The op that computes `prim` at these types.
+    pub(crate) fn primitive(&self, prim: Prim, operands: &[Type], result: Type) -> Op {
+        let ops = self.primitives.iter().filter(|(of, _)| discriminant(of) == discriminant(&prim));
+        let op = ops.map(|&(_, op)| op).find(|&op| has_types(op, operands, result));
+        op.unwrap_or_else(|| panic!("no op is {prim:?} from {operands:?} to {result}"))
+    }
+}
+
+fn has_types(op: Op, operands: &[Type], result: Type) -> bool {
+    op.as_pure().is_some_and(|pure| pure.signature.check(operands.iter().copied(), result).is_ok())
+}
+
+fn sole_primitive(op: Op) -> Option<Prim> {
+    let Term::Apply(prim, args) = op.as_pure()?.term else { return None };
+    let is_in_order = (0..).zip(args).all(|(at, arg)| matches!(*arg, Term::Operand(i) if i == at));
+    is_in_order.then_some(prim)
+}
+
+fn uses(op: Op, profile: Profile) -> Vec<Use> {
+    let Some(pure) = op.as_pure() else { return Vec::new() };
+    let (scalars, mut uses) = (profile.scalars(), Vec::new());
+    for (&t, &u) in scalars.iter().flat_map(|t| scalars.iter().map(move |u| (t, u))) {
+        let ty = |&slot: &Slot| match slot {
+            Slot::T => t,
+            Slot::U => u,
+            Slot::Fixed(ty) => ty,
+        };
+        let operands: Vec<_> = pure.signature.operands.iter().map(ty).collect();
+        let found = Use { op, operands, result: ty(&pure.signature.result) };
+        if found.is_within(&scalars)
+            && has_types(op, &found.operands, found.result)
+            && found.operands.first().is_some_and(|&first| profile.admits(op, first, found.result))
+            && !uses.contains(&found)
+        {
+            uses.push(found);
+        }
+    }
+    uses
+}
+
+impl Use {
+    pub fn is_within(&self, types: &[Type]) -> bool {
+        self.operands.iter().chain([&self.result]).all(|ty| types.contains(ty))
+    }
+}
