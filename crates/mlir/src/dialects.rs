@@ -10,6 +10,8 @@ mod scf;
 
 use ovir_ir::{Meaning, Op, OpDef};
 
+const DOC: &str = "An op of upstream MLIR.";
+
 /// Every op of the seven upstream dialects but `builtin.module`, which each registry has.
 pub fn upstream_ops() -> impl Iterator<Item = Op> {
     let tables = [func::OPS, arith::OPS, math::OPS, scf::OPS, memref::OPS];
@@ -20,8 +22,6 @@ pub fn upstream_ops() -> impl Iterator<Item = Op> {
 const fn passed_through(name: &'static str) -> OpDef {
     OpDef::new(name, DOC, Meaning::Unknown).verify(ovir_syntax::check_form)
 }
-
-const DOC: &str = "An op of upstream MLIR.";
 
 /// Lists ops: each row gives a form, the names that have it, and whether they are terminators.
 macro_rules! table {

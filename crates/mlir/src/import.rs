@@ -23,18 +23,7 @@ fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<()
     let (upstream, attrs) = (f.op(inst), f.attrs(inst));
     let spelt = spellings.native(upstream, attrs);
     let native = spelt.filter(|native| has_meaning(f, inst, native));
-    let is_dropped = |attr: &NamedAttr| match native {
-        _ if !attr.is_property => false,
-        Some(native) if attr.name == attr::VALUE && matches!(native.meaning, Meaning::Constant) => {
-            false
-        }
-        Some(native)
-            if attr.name == PREDICATE && native.upstream.is_some_and(|u| u.predicate.is_some()) =>
-        {
-            true
-        }
-        _ => known(upstream.name) == Some(upstream) && says_nothing(upstream, attr),
-    };
+    let is_dropped = |attr: &NamedAttr| attr.is_property && is_redundant(attr, upstream, native);
     if attrs.iter().any(is_dropped) {
         let kept = attrs.iter().filter(|attr| !is_dropped(attr)).cloned().collect();
         f.set_attrs(inst, kept);
@@ -63,6 +52,16 @@ fn check_elementwise(f: &Function, inst: Inst, native: Op) -> Option<Result<(), 
     Some(native.as_pure()?.signature.check(operands.into_iter(), result))
 }
 
+/// Whether a property of `upstream` adds nothing, given that the op becomes `native`.
+#[inline]
+fn is_redundant(property: &NamedAttr, upstream: Op, native: Option<Op>) -> bool {
+    match (property.name, native.and_then(|native| native.upstream)) {
+        (attr::VALUE, Some(_)) => false,
+        (PREDICATE, Some(spelling)) => spelling.predicate.is_some(),
+        _ => known(upstream.name) == Some(upstream) && says_nothing(upstream, property),
+    }
+}
+
 /// Whether upstream would take `op` to be the same without `property`.
 fn says_nothing(op: Op, property: &NamedAttr) -> bool {
     // These keep `fastmath<none>` apart from no flags at all.
@@ -77,23 +76,23 @@ fn says_nothing(op: Op, property: &NamedAttr) -> bool {
 #[inline]
 fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
     let (operands, attrs) = (f.operands(inst), f.attrs(inst));
-    let is_plain = || f.types(operands).chain(f.types(f.results(inst))).all(is_plain);
-    let first_is_plain = || f.types(operands).take(1).all(self::is_plain);
+    let all_plain = || f.types(operands).chain(f.types(f.results(inst))).all(is_plain);
+    let first_is_plain = || f.types(operands).take(1).all(is_plain);
     match &native.meaning {
         Meaning::Constant => {
-            is_plain()
+            all_plain()
                 && !matches!(attrs.get(attr::VALUE), Some(Attr::Opaque(..) | Attr::Elements(..)))
         }
         Meaning::Pure(pure) => {
             // Upstream casts buffers elementwise, where a select only chooses between them.
             let admits_buffers = pure.signature.t == ovir_ir::TypeClass::ANY;
             let is_scalar = || f.types(operands).all(|ty| ty.scalar().is_some());
-            is_plain() && (admits_buffers || is_scalar()) && !has_property(attrs, ROUNDING_MODE)
+            all_plain() && (admits_buffers || is_scalar()) && !has_property(attrs, ROUNDING_MODE)
         }
-        Meaning::Memory(_) => is_plain() && !has_property(attrs, SEGMENTS),
+        Meaning::Memory(_) => all_plain() && !has_property(attrs, SEGMENTS),
         Meaning::Global => {
             let is_known = !matches!(attrs.get(attr::INITIAL_VALUE), Some(Attr::Opaque(..)));
-            is_known && attrs.ty(attr::GLOBAL_TYPE).is_none_or(self::is_plain)
+            is_known && attrs.ty(attr::GLOBAL_TYPE).is_none_or(is_plain)
         }
         Meaning::Switch => first_is_plain() && !has_property(attrs, ovir_core::syntax::CASE_VALUES),
         Meaning::Regions(_) if native == &ovir_direct::ops::FOR => first_is_plain(),

@@ -67,7 +67,8 @@ struct Message {
 
 impl Clause for Message {
     fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
-        if if self.opener.is_empty() { p.at("\"") } else { p.eat(self.opener) } {
+        let is_present = if self.opener.is_empty() { p.at("\"") } else { p.eat(self.opener) };
+        if is_present {
             op.set(attr::MESSAGE, p.attr()?);
         }
         Ok(())
