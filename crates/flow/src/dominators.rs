@@ -5,12 +5,12 @@
 //! cannot name its values. So the parent of a region's entry, and of the point after its op, is the
 //! segment that ends with the op. Only a region of several blocks needs petgraph's algorithm.
 
+use crate::graph_dominators::immediate_dominators;
 use crate::{Flow, Segment};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use ovir_ir::{Block, Destination, Function};
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
@@ -102,17 +102,14 @@ fn block_dominators(f: &Function, blocks: &[Block]) -> Vec<(Block, Block)> {
     if blocks.len() < 2 {
         return Vec::new();
     }
-    let mut graph = DiGraph::<Block, ()>::with_capacity(blocks.len(), 2 * blocks.len());
-    let nodes: rustc_hash::FxHashMap<_, _> =
-        blocks.iter().map(|&block| (block, graph.add_node(block))).collect();
-    for block in blocks {
-        for successor in f.insts(*block).last().map_or(&[][..], |&last| f.successors(last)) {
-            graph.add_edge(nodes[block], nodes[&successor.block], ());
-        }
+    let index_of: FxHashMap<_, _> = blocks.iter().zip(0..).collect();
+    let mut edges = Vec::with_capacity(2 * blocks.len());
+    for (source, &block) in blocks.iter().enumerate() {
+        let successors = f.insts(block).last().map_or(&[][..], |&last| f.successors(last));
+        edges.extend(successors.iter().map(|successor| (index_of[&successor.block], source)));
     }
-    let dominators = simple_fast(&graph, NodeIndex::new(0));
-    let with_dominator = |node| Some((graph[node], graph[dominators.immediate_dominator(node)?]));
-    graph.node_indices().filter_map(with_dominator).collect()
+    let dominators = blocks.iter().zip(immediate_dominators(blocks.len(), edges));
+    dominators.filter_map(|(&block, dominator)| Some((block, blocks[dominator?]))).collect()
 }
 
 impl Flow {

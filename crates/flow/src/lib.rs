@@ -7,6 +7,7 @@
 mod dominators;
 mod flow;
 mod frontier;
+mod graph_dominators;
 mod loops;
 mod params;
 mod placement;

@@ -4,11 +4,11 @@
 //! parameter that some value dominates in that graph can hold nothing else, however many cycles of
 //! parameters lie between them.
 
+use crate::graph_dominators::immediate_dominators;
 use crate::{Flow, Segment};
+use indexmap::IndexSet;
 use ovir_ir::{Function, Substitution, Value};
-use petgraph::algo::dominators::simple_fast;
-use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 /// A parameter, and what each edge into its segment passes to it.
@@ -40,29 +40,24 @@ pub fn replace_uniform(
         return false;
     }
 
-    let mut graph = DiGraph::<Option<Value>, ()>::new();
-    let root = graph.add_node(None);
-    let mut nodes = FxHashMap::default();
+    // The root is node 0, and the suspects follow it.
     let suspected = || joins.iter().filter(|join| suspects.contains_key(&join.param));
-    nodes.extend(suspected().map(|join| (join.param, graph.add_node(Some(join.param)))));
-    for join in suspected() {
+    let mut nodes: IndexSet<_, FxBuildHasher> =
+        std::iter::once(None).chain(suspected().map(|join| Some(join.param))).collect();
+    let mut edges = Vec::new();
+    for (target, join) in (1..).zip(suspected()) {
         for &input in &join.inputs {
-            let input = replaced.resolve(input);
-            let from = *nodes.entry(input).or_insert_with(|| {
-                let node = graph.add_node(Some(input));
-                graph.add_edge(root, node, ());
-                node
-            });
-            graph.add_edge(from, nodes[&join.param], ());
+            let (source, is_new) = nodes.insert_full(Some(replaced.resolve(input)));
+            edges.push((target, source));
+            edges.extend(is_new.then_some((source, 0)));
         }
     }
 
-    let dominators = simple_fast(&graph, root);
+    let dominators = immediate_dominators(nodes.len(), edges);
     let segment_of: FxHashMap<_, _> = joins.iter().map(|join| (join.param, join.segment)).collect();
     let mut found = false;
-    for join in suspected() {
-        let source =
-            dominators.immediate_dominator(nodes[&join.param]).and_then(|node| graph[node]);
+    for (join, dominator) in suspected().zip(&dominators[1..]) {
+        let source = dominator.and_then(|node| nodes[node]);
         let Some(source) = source.map(|source| replaced.resolve(source)) else { continue };
         // A value with no segment is new, and goes to the top of the scope.
         let definer = segment_of.get(&source).copied().or_else(|| flow.definer(f, source));

@@ -1,16 +1,19 @@
 //! Folds the choices that are already made.
 //!
 //! A branch on a constant becomes a jump. An op whose regions would run just one block, or none,
-//! gives way to that block. A choice between two empty regions becomes a `select`.
+//! gives way to that block. A choice between two regions that only yield becomes a `select`, and
+//! two in a row on one condition become one.
 
+use crate::arms::Arms;
+use crate::decide::decide;
 use ovir_ir::{
-    Attrs, Block, Choice, Counter, Destination, Edge, Function, Inst, Meaning, NewInst, Prim,
-    Staples, Substitution, Successor, Term, Transfer, Type, Value,
+    Attrs, Block, Choice, Destination, Edge, Function, Inst, Meaning, Prim, Staples, Substitution,
+    Successor, Term, Transfer, Type, Value,
 };
 use ovir_pass::Stats;
 
-/// An op with two regions and their two yields: more selects than this would be a loss.
-const SELECT_LIMIT: usize = 3;
+/// Merging copies the results so far, so a long run of twins is merged in groups.
+const MERGED_RESULT_LIMIT: usize = 64;
 
 pub fn fold(f: &mut Function, staples: Staples, stats: &mut Stats) -> bool {
     let mut folder =
@@ -41,21 +44,33 @@ impl Folder<'_> {
         while let Some(inst) = self.pending.pop() {
             let is_gone = match self.f.op(inst).meaning {
                 Meaning::Assert => self.constant(self.f.operands(inst)[0]) == Some(1),
-                Meaning::Regions(_) => self.dissolve(inst),
+                Meaning::Regions(_) => self.dissolve(block, inst),
                 Meaning::Branch | Meaning::Switch => {
                     self.fold_terminator(inst);
                     false
                 }
-                _ => false,
+                _ => self.f.op(inst) == self.staples.select && self.fold_select(inst),
             };
             if is_gone {
                 self.folded += 1;
             } else {
                 self.f.append(block, inst);
-                nested
-                    .extend(self.f.regions(inst).iter().flat_map(|&region| self.f.blocks(region)));
             }
         }
+        let regions = self.f.insts(block).iter().flat_map(|&inst| self.f.regions(inst));
+        nested.extend(regions.flat_map(|&region| self.f.blocks(region)));
+    }
+
+    fn fold_select(&mut self, select: Inst) -> bool {
+        let holds = self.constant(self.f.operands(select)[0]);
+        let Some(holds) = holds.filter(|_| !self.f.attrs(select).is_annotated()) else {
+            return false;
+        };
+        let chosen = self.f.operands(select)[if holds == 1 { 1 } else { 2 }];
+        // In a graph region a select may choose itself.
+        let is_gone = self.replaced.resolve(chosen) != self.f.result(select);
+        self.replaced.replace(self.f.result(select), chosen);
+        is_gone
     }
 
     fn constant(&mut self, value: Value) -> Option<u64> {
@@ -103,44 +118,15 @@ impl Folder<'_> {
         Some(self.replaced.resolve(other))
     }
 
-    /// The edge that `transfer` takes, if that is known. A counted loop is asked about its first trip.
     fn decide<'t>(&mut self, transfer: &'t Transfer) -> Option<&'t Edge> {
-        let (counter, steps) = match transfer.choice {
-            Choice::Always => return transfer.edges.first(),
-            Choice::Case(selector) => return transfer.edge_for(self.constant(selector)?),
-            Choice::Unknown => return None,
-            Choice::StartCount(counter) => (counter, 0),
-            Choice::StepCount(counter) => (counter, self.constant(counter.step)?),
-        };
-        transfer.edges.get(usize::from(!self.is_below_upper(counter, steps)?))
-    }
-
-    fn is_below_upper(&mut self, counter: Counter, offset: u64) -> Option<bool> {
-        if offset == 0
-            && self.replaced.resolve(counter.lower) == self.replaced.resolve(counter.upper)
-        {
-            return Some(false);
-        }
-        let scalar = self.f.ty(counter.value).scalar()?;
-        let count = self.constant(counter.lower)?.wrapping_add(offset) & scalar.mask();
-        let upper = self.constant(counter.upper)?;
-        Some(if counter.is_unsigned {
-            count < upper
-        } else {
-            scalar.signed(count) < scalar.signed(upper)
-        })
+        decide(self.f, transfer, |value| self.replaced.resolve(value))
     }
 
     /// Replaces an op with regions by straight code, if it can, and says whether it did.
-    fn dissolve(&mut self, op: Inst) -> bool {
+    fn dissolve(&mut self, block: Block, op: Inst) -> bool {
+        self.replaced.apply_to(self.f, op);
         let Some(transfer) = self.f.transfer(op) else { return false };
-        let Some(edge) = self.decide(&transfer) else {
-            let is_selected = self.select_results(op, &transfer);
-            if !is_selected {
-                self.swap_negated_regions(op, &transfer);
-            }
-            return is_selected;
-        };
+        let Some(edge) = self.decide(&transfer) else { return self.reshape_arms(block, op) };
         if let Destination::Block(block) = edge.to {
             let Some((end, out)) = self.way_out(op, block) else { return false };
             if let Choice::StartCount(counter) = transfer.choice {
@@ -165,63 +151,27 @@ impl Folder<'_> {
         Some((end, edge.clone()))
     }
 
-    /// The condition of a two-way choice between regions, and their blocks.
-    fn arms(&self, transfer: &Transfer) -> Option<(Value, [Block; 2])> {
-        use Destination::Block;
-        match (transfer.choice, &transfer.edges[..]) {
-            (
-                Choice::Case(condition),
-                [
-                    Edge { to: Block(then), case: Some(1), .. },
-                    Edge { to: Block(otherwise), case: None, .. },
-                ],
-            ) if self.f.ty(condition) == Type::I1
-                && [then, otherwise].iter().all(|&&arm| self.f.params(arm).is_empty()) =>
-            {
-                Some((condition, [*then, *otherwise]))
-            }
-            _ => None,
+    /// Improves an undecided choice at the end of `block`, and says whether it is gone.
+    fn reshape_arms(&mut self, block: Block, op: Inst) -> bool {
+        let Some(mut arms) = Arms::of(self.f, op) else { return false };
+        if let Some(selects) = arms.into_selects(self.f, self.staples.select) {
+            self.pending.extend(selects.into_iter().rev());
+            return true;
         }
-    }
-
-    fn swap_negated_regions(&mut self, op: Inst, transfer: &Transfer) {
-        let Some((condition, arms)) = self.arms(transfer) else { return };
-        let resolved = self.replaced.resolve(condition);
-        let Some(positive) = self.negated(resolved) else { return };
-        if self.f.operands(op) == [condition] && !self.f.attrs(op).is_annotated() {
-            self.f.set_operands(op, &[positive]);
-            let [then, otherwise] = arms.map(|arm| self.f.take_insts(arm));
-            for (arm, insts) in arms.into_iter().zip([otherwise, then]) {
-                insts.into_iter().for_each(|inst| self.f.append(arm, inst));
-            }
-            self.folded += 1;
+        if let Some(positive) = self.negated(arms.condition) {
+            self.folded += usize::from(arms.swap(self.f, positive));
         }
-    }
-
-    fn select_results(&mut self, op: Inst, transfer: &Transfer) -> bool {
-        let Some((condition, arms)) = self.arms(transfer) else { return false };
-        let yields =
-            arms.map(|arm| (self.f.insts(arm).len() == 1).then(|| self.way_out(op, arm))?);
-        let [Some((then, then_edge)), Some((otherwise, otherwise_edge))] = yields else {
-            return false;
+        let is_twin = |&before: &Inst| {
+            self.f.op(before) == self.f.op(op)
+                && self.f.operands(before) == [arms.condition]
+                && self.f.results(before).len() < MERGED_RESULT_LIMIT
         };
-        let f = &*self.f;
-        let choices: Vec<_> =
-            f.bindings(then, &then_edge).zip(f.bindings(otherwise, &otherwise_edge)).collect();
-        let is_scalar = f.types(f.results(op)).all(|ty| ty.scalar().is_some());
-        if choices.len() > SELECT_LIMIT || !is_scalar || f.attrs(op).is_annotated() {
-            return false;
+        let before = self.f.insts(block).last().copied().filter(is_twin);
+        if let Some(before) = before.and_then(|before| Arms::of(self.f, before)) {
+            before.absorb(self.f, arms, &mut self.replaced);
+            return true;
         }
-        for ((result, a), (_, b)) in choices.into_iter().rev() {
-            let (operands, results) = (&[condition, a, b], &[self.f.ty(result)]);
-            let select = self.f.create(NewInst {
-                operands,
-                results,
-                ..NewInst::new(self.staples.select, self.f.loc(op))
-            });
-            self.f.set_results(select, &[result]);
-            self.pending.push(select);
-        }
-        true
+        self.folded += usize::from(arms.drop_idle_otherwise(self.f));
+        false
     }
 }

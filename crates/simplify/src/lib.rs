@@ -1,8 +1,11 @@
 //! The clean-up that goes with saturation: all that changes the skeleton rather than the e-graph.
 
+mod arms;
 mod blocks;
 mod branches;
+mod conditions;
 mod dead;
+mod decide;
 mod params;
 
 use ovir_flow::Flow;
@@ -32,20 +35,23 @@ pub fn simplify(f: &mut Function, staples: Staples, stats: &mut Stats) -> Outcom
             break;
         }
         let mut flow = Flow::new(f);
-        let pruned = blocks::remove_unreachable(f, &flow, stats);
-        if pruned {
-            flow = Flow::new(f);
-        }
-        let forwarded = params::forward_uniform(f, &flow, stats);
-        if forwarded {
-            // Transfers name values that were just replaced.
-            flow = Flow::new(f);
-        }
+        let mut reshaped_more = false;
+        let mut refresh = |f: &Function, flow: &mut Flow, changed| {
+            if changed {
+                (*flow, reshaped_more) = (Flow::new(f), true);
+            }
+        };
+        let changed = blocks::remove_unreachable(f, &flow, stats);
+        refresh(f, &mut flow, changed);
+        let changed = params::forward_uniform(f, &flow, stats);
+        refresh(f, &mut flow, changed);
+        let changed = conditions::propagate(f, &flow, staples, stats);
+        refresh(f, &mut flow, changed);
         let swept = dead::remove(f, &flow, stats);
-        outcome.exposed_work |= reshaped | pruned | forwarded;
-        outcome.changed |= Changed::from(reshaped | pruned | swept | forwarded);
+        outcome.exposed_work |= reshaped | reshaped_more;
+        outcome.changed |= Changed::from(reshaped | reshaped_more | swept);
         outcome.flow = (!swept).then_some(flow);
-        if !(pruned | forwarded | swept) {
+        if !(reshaped_more | swept) {
             break;
         }
     }

@@ -1,7 +1,8 @@
 //! Replaces each parameter that only ever receives one value.
 
-use ovir_flow::{Flow, Join, replace_uniform};
-use ovir_ir::{Function, Substitution};
+use crate::decide::decide;
+use ovir_flow::{Flow, Incoming, Join, replace_uniform};
+use ovir_ir::{Choice, Function, Substitution};
 use ovir_pass::Stats;
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool
         }
         let start = joins.len();
         joins.extend(params.iter().map(|&param| Join { param, segment, inputs: SmallVec::new() }));
-        for incoming in flow.incoming(segment) {
+        for incoming in flow.incoming(segment).filter(|incoming| may_be_taken(f, incoming)) {
             let args = &f.operands(incoming.inst)[incoming.edge.args.clone()];
             for (join, &arg) in joins[start..].iter_mut().rev().zip(args.iter().rev()) {
                 join.inputs.push(arg);
@@ -35,4 +36,11 @@ pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool
     stats.add("uses of parameters forwarded", uses);
     replaced.apply(f);
     uses > 0
+}
+
+/// Only the way round a loop that is sure to run can be ruled out here; `fold` removes the rest.
+fn may_be_taken(f: &Function, incoming: &Incoming<'_>) -> bool {
+    let starts_loop = matches!(incoming.transfer.choice, Choice::StartCount(_));
+    !starts_loop
+        || decide(f, incoming.transfer, |value| value).is_none_or(|edge| edge == incoming.edge)
 }
