@@ -15,6 +15,8 @@ pub const FUNCTION_TYPE: &str = "function_type";
 pub const CALLEE: &str = "callee";
 /// The [`Attr::Symbol`] of the global whose address is taken.
 pub const GLOBAL_NAME: &str = "name";
+/// The [`Attr::Number`] that picks a field of a tuple, counted from 0.
+pub const FIELD: &str = "field";
 /// A global's [`Attr::Type`].
 pub const GLOBAL_TYPE: &str = "type";
 /// A global's [`Attr::Elements`], or [`Attr::Unit`] if it starts unwritten.
@@ -104,6 +106,13 @@ impl Attrs {
     pub fn ty(&self, name: &str) -> Option<Type> {
         match self.get(name)? {
             Attr::Type(ty) => Some(*ty),
+            _ => None,
+        }
+    }
+
+    pub fn number(&self, name: &str) -> Option<u64> {
+        match self.get(name)? {
+            Attr::Number(bits, _) => Some(*bits),
             _ => None,
         }
     }

@@ -48,7 +48,7 @@ pub struct Edge {
     pub case: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Destination {
     Block(Block),
     /// The point after an op with regions, whose results are the parameters.

@@ -327,6 +327,21 @@ impl Function {
         self.insts[inst].results.as_slice(&self.value_lists)
     }
 
+    /// Whether an [ordered](crate::OpDef::is_ordered) op is in token form, in which a token comes
+    /// before its other operands, and another before its other results.
+    #[inline]
+    pub fn passes_token(&self, inst: Inst) -> bool {
+        self.operands(inst).first().is_some_and(|&first| self.ty(first) == Type::TOKEN)
+            && self.op(inst).is_ordered()
+    }
+
+    /// The operands and results, less the tokens of an ordered op.
+    #[inline]
+    pub fn data(&self, inst: Inst) -> (&[Value], &[Value]) {
+        let skip = usize::from(self.passes_token(inst));
+        (&self.operands(inst)[skip..], self.results(inst).get(skip..).unwrap_or_default())
+    }
+
     /// The first result, which must exist.
     #[inline]
     pub fn result(&self, inst: Inst) -> Value {

@@ -77,6 +77,13 @@ impl Module {
     }
 }
 
+fn defined_name(f: &Function, inst: Inst) -> Option<Symbol> {
+    match f.attrs(inst).get(attr::SYM_NAME)? {
+        crate::Attr::String(name) => Some(*name),
+        _ => None,
+    }
+}
+
 /// What a symbol names.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum SymbolDef {
@@ -99,8 +106,7 @@ impl<'a> Symbols<'a> {
         let functions = module.functions.iter().zip(&module.anchors).enumerate();
         let functions =
             functions.map(|(index, (f, &at))| (at, f.name(), SymbolDef::Function(index)));
-        let others =
-            shell.walk().map(|at| (at, shell.attrs(at).text(attr::SYM_NAME), SymbolDef::Op(at)));
+        let others = shell.walk().map(|at| (at, defined_name(shell, at), SymbolDef::Op(at)));
         let mut symbols = Self { module, table: FxHashMap::default() };
         for (at, name, def) in functions.chain(others) {
             let (Some(name), Some(holder)) = (name, shell.parent(at)) else { continue };

@@ -57,6 +57,14 @@ pub enum Meaning {
     Expect,
     /// Calls its [`CALLEE`](crate::attr::CALLEE).
     Call,
+    /// The function that its [`VALUE`](crate::attr::VALUE) names, as a value.
+    FunctionValue,
+    /// Calls its first operand with the others.
+    CallValue,
+    /// The tuple of its operands.
+    Tuple,
+    /// One [`FIELD`](crate::attr::FIELD) of a tuple.
+    Extract,
     /// Goes to its one successor.
     Jump,
     /// Goes to its first successor if its operand holds, else to its second.
@@ -103,6 +111,10 @@ pub enum Memory {
     Slot,
     /// Allocates until freed, with the operands of `Slot`.
     Alloc,
+    /// A `Slot` whose first operand, before the others, is its size in bytes as an `i64`.
+    SizedSlot,
+    /// Likewise for `Alloc`.
+    SizedAlloc,
     Free,
     /// Reads a place.
     Load,
@@ -118,6 +130,14 @@ pub enum Memory {
     Dim,
     /// The same buffer, under a type that knows more or less of its shape.
     Cast,
+    /// From a pointer to a tuple, a pointer to one [`FIELD`](crate::attr::FIELD) of it.
+    Field,
+    /// An effect that does nothing, and holds the place of one that was removed.
+    Remem,
+    /// A first token, for code that is handed none.
+    Begin,
+    /// Whether two pointers name different cells. Rules ask this in their guards.
+    Disjoint,
 }
 
 impl OpDef {
@@ -218,10 +238,29 @@ impl OpDef {
         use Meaning::*;
         match self.meaning {
             Constant | Undefined | Nop | Pure(_) | Expect | Regions(_) => false,
-            Memory(self::Memory::Slot | self::Memory::Alloc) => false,
+            FunctionValue | Tuple | Extract => false,
             Memory(_) => self.writes_memory(),
             _ => true,
         }
+    }
+
+    #[inline]
+    pub fn allocates(&self) -> bool {
+        use Memory::*;
+        matches!(self.meaning, Meaning::Memory(Slot | Alloc | SizedSlot | SizedAlloc))
+    }
+
+    /// Whether the op takes its turn among the effects, and so may take and give a token.
+    #[inline]
+    pub fn is_ordered(&self) -> bool {
+        use Memory::*;
+        self.allocates()
+            || matches!(
+                self.meaning,
+                Meaning::Memory(Free | Load | Store | Copy | Remem)
+                    | Meaning::Print
+                    | Meaning::Assert
+            )
     }
 
     /// Whether a load after this op may differ from the same load before it.
@@ -231,6 +270,7 @@ impl OpDef {
             self.meaning,
             Meaning::Unknown
                 | Meaning::Call
+                | Meaning::CallValue
                 | Meaning::Memory(Memory::Store | Memory::Copy | Memory::Free)
         )
     }

@@ -19,6 +19,8 @@ pub enum TypeData {
     Index,
     /// A Unicode scalar value.
     Char,
+    /// The state of memory, which orders effects where they pass it along.
+    Token,
     /// The address of a cell in a flat allocation.
     Pointer(Type),
     Shaped(Shaped),
@@ -65,13 +67,14 @@ static INTEGERS: [TypeData; 64] = {
     types
 };
 
-static OTHER_SCALARS: [TypeData; 6] = [
+static SIMPLE: [TypeData; 7] = [
     TypeData::Number(Scalar::F16),
     TypeData::Number(Scalar::BF16),
     TypeData::Number(Scalar::F32),
     TypeData::Number(Scalar::F64),
     TypeData::Index,
     TypeData::Char,
+    TypeData::Token,
 ];
 
 impl Type {
@@ -80,12 +83,13 @@ impl Type {
     pub const I16: Self = Self::number(Scalar::Int(16));
     pub const I32: Self = Self::number(Scalar::Int(32));
     pub const I64: Self = Self::number(Scalar::Int(64));
-    pub const F16: Self = Self(&OTHER_SCALARS[0]);
-    pub const BF16: Self = Self(&OTHER_SCALARS[1]);
-    pub const F32: Self = Self(&OTHER_SCALARS[2]);
-    pub const F64: Self = Self(&OTHER_SCALARS[3]);
-    pub const INDEX: Self = Self(&OTHER_SCALARS[4]);
-    pub const CHAR: Self = Self(&OTHER_SCALARS[5]);
+    pub const F16: Self = Self(&SIMPLE[0]);
+    pub const BF16: Self = Self(&SIMPLE[1]);
+    pub const F32: Self = Self(&SIMPLE[2]);
+    pub const F64: Self = Self(&SIMPLE[3]);
+    pub const INDEX: Self = Self(&SIMPLE[4]);
+    pub const CHAR: Self = Self(&SIMPLE[5]);
+    pub const TOKEN: Self = Self(&SIMPLE[6]);
 
     pub fn new(data: &TypeData) -> Self {
         thread_local!(static CACHE: Cache<TypeData> = const { Cache::new() });
@@ -94,6 +98,7 @@ impl Type {
             TypeData::Number(scalar) => Self::number(scalar),
             TypeData::Index => Self::INDEX,
             TypeData::Char => Self::CHAR,
+            TypeData::Token => Self::TOKEN,
             _ => Self(TYPES.intern(data)),
         }
     }
@@ -175,6 +180,17 @@ impl Type {
         }
     }
 
+    pub fn tuple(fields: Vec<Self>) -> Self {
+        Self::new(&TypeData::Tuple(fields))
+    }
+
+    pub fn as_tuple(self) -> Option<&'static [Self]> {
+        match self.0 {
+            TypeData::Tuple(fields) => Some(fields),
+            _ => None,
+        }
+    }
+
     /// The type of the cells of a pointer or a buffer.
     pub fn cell(self) -> Option<Self> {
         match *self.0 {
@@ -222,6 +238,7 @@ impl fmt::Display for Type {
             TypeData::Number(float) => write!(f, "f{}", float.width()),
             TypeData::Index => f.write_str("index"),
             TypeData::Char => f.write_str("!core.char"),
+            TypeData::Token => f.write_str("!mem.token"),
             TypeData::Pointer(element) => write!(f, "!mem.ptr<{element}>"),
             TypeData::Shaped(shaped) => write!(f, "{shaped}"),
             TypeData::Function { params, results } => match results[..] {

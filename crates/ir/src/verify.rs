@@ -4,6 +4,7 @@
 mod memory;
 mod shape;
 mod symbols;
+mod values;
 
 use crate::{Block, Choice, Destination, Diagnostic, Function, Inst, Meaning, Module, Symbols};
 use crate::{Type, Value, ValueDef};

@@ -113,7 +113,7 @@ pub fn native_part(ty: Type) -> Option<Type> {
     let first = |types: &[Type]| types.iter().copied().find_map(native_part);
     match ty.data() {
         TypeData::Number(_) | TypeData::Index | TypeData::Opaque(_) => None,
-        TypeData::Char | TypeData::Pointer(_) => Some(ty),
+        TypeData::Char | TypeData::Token | TypeData::Pointer(_) => Some(ty),
         TypeData::Shaped(shaped) => native_part(shaped.element),
         TypeData::Function { params, results } => first(params).or_else(|| first(results)),
         TypeData::Tuple(types) => first(types),

@@ -33,7 +33,11 @@ impl Workbench {
         let of = |ops| Dialect { ops, ..Dialect::default() };
         let dialects = [
             Dialect { rule_files: ovir_core::RULE_FILES, ..of(ovir_core::ops().collect()) },
-            of(ovir_mem::ops().collect()),
+            Dialect {
+                ops: ovir_mem::ops().collect(),
+                rule_files: ovir_mem::RULE_FILES,
+                passes: ovir_mem::passes(),
+            },
             of(ovir_direct::ops().collect()),
             of(ovir_mlir::upstream_ops().collect()),
         ];

@@ -3,8 +3,9 @@
 //! Consecutive function passes run together on one function while it is in cache, and functions
 //! run in parallel. No function sees another, so the result is the same at any thread count.
 
-use crate::pipeline::Step;
+use crate::pipeline::{Step, Until};
 use crate::{Changed, FIXPOINT_LIMIT, Pass, Pipeline, Report, Stats};
+use ovir_alias::Summaries;
 use ovir_ir::{Diagnostic, Function, Module};
 use rayon::prelude::*;
 use std::time::Instant;
@@ -27,23 +28,41 @@ pub struct Manager<'a> {
     pub report: Report,
 }
 
+type Outcome = Result<Changed, PassError>;
+
 impl Manager<'_> {
     pub fn run(&mut self, pipeline: &Pipeline, module: &mut Module) -> Result<(), PassError> {
-        self.run_steps(&pipeline.steps, module).map(drop)
+        self.run_steps(&pipeline.steps, module, &mut None).map(drop)
     }
 
-    fn run_steps(&mut self, steps: &[Step], module: &mut Module) -> Result<Changed, PassError> {
+    /// `summaries` are made when a refining pass needs them, and last until another kind runs.
+    fn run_steps(
+        &mut self,
+        steps: &[Step],
+        module: &mut Module,
+        summaries: &mut Option<Summaries>,
+    ) -> Outcome {
         let may_fuse = self.after_pass.is_none();
+        let fuses =
+            |a: &Step, b: &Step| may_fuse && a.reach() == b.reach() && a.reach() != Reach::Module;
         let mut changed = Changed::No;
-        for group in steps.chunk_by(|a, b| may_fuse && a.is_local() && b.is_local()) {
-            changed |= match group {
-                [Step::Pass(name, Pass::Module(run))] => {
+        for group in steps.chunk_by(fuses) {
+            changed |= match (group, group[0].reach()) {
+                ([Step::Repeat(until, body)], reach) if !may_fuse || reach == Reach::Module => {
+                    repeat(*until, body, |steps| self.run_steps(steps, module, summaries))?
+                }
+                ([Step::Pass(name, Pass::Module(run))], _) => {
+                    *summaries = None;
                     timed(name, &mut self.report, self.wants_stats, |stats| run(module, stats))?
                 }
-                [step @ Step::Fixpoint(body)] if !(may_fuse && step.is_local()) => {
-                    fixpoint(|| self.run_steps(body, module))?
+                (_, Reach::Refining) => {
+                    let summaries = summaries.get_or_insert_with(|| Summaries::new(module));
+                    self.run_in_parallel(group, module, summaries)?
                 }
-                _ => self.run_in_parallel(group, module)?,
+                _ => {
+                    *summaries = None;
+                    self.run_in_parallel(group, module, &Summaries::default())?
+                }
             };
             if let ([Step::Pass(pass, _)], Some(after_pass)) = (group, &mut self.after_pass) {
                 after_pass(pass, module).map_err(|diagnostic| PassError { pass, diagnostic })?;
@@ -56,58 +75,89 @@ impl Manager<'_> {
         &mut self,
         steps: &[Step],
         module: &mut Module,
-    ) -> Result<Changed, PassError> {
+        summaries: &Summaries,
+    ) -> Outcome {
         let wants_stats = self.wants_stats;
-        let run = |(mut report, so_far): (Report, Result<Changed, PassError>), unit| {
-            let result = so_far
-                .and_then(|so_far| Ok(so_far | run_local(steps, unit, &mut report, wants_stats)?));
-            (report, result)
-        };
-        // Runs are collected in order, so the first error is the same at any thread count.
-        let runs: Vec<_> =
-            module.units_mut().fold(|| (Report::default(), Ok(Changed::No)), run).collect();
-        runs.into_iter().try_fold(Changed::No, |changed, (report, result)| {
-            self.report.merge(report);
-            Ok(changed | result?)
-        })
+        let start =
+            || (Worker { summaries, wants_stats, report: Report::default() }, Ok(Changed::No));
+        let workers = module.units_mut().fold(start, |(mut worker, so_far), unit| {
+            let result = so_far.and_then(|so_far| Ok(so_far | worker.run(steps, unit)?));
+            (worker, result)
+        });
+        // They are collected in order, so the first error is the same at any thread count.
+        workers.collect::<Vec<_>>().into_iter().try_fold(
+            Changed::No,
+            |changed, (worker, result)| {
+                self.report.merge(worker.report);
+                Ok(changed | result?)
+            },
+        )
     }
 }
 
+/// What a step needs to see. Only steps that agree on it run together.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Function,
+    Refining,
+    Module,
+}
+
 impl Step {
-    /// Whether it needs only one function at a time.
-    fn is_local(&self) -> bool {
+    fn reach(&self) -> Reach {
         match self {
-            Self::Pass(_, pass) => matches!(pass, Pass::Function(_)),
-            Self::Fixpoint(body) => body.iter().all(Self::is_local),
+            Self::Pass(_, Pass::Function(_)) => Reach::Function,
+            Self::Pass(_, Pass::Refining(_)) => Reach::Refining,
+            Self::Pass(_, Pass::Module(_)) => Reach::Module,
+            Self::Repeat(_, body) => {
+                let common = |a, b| if a == b { a } else { Reach::Module };
+                body.iter().map(Self::reach).reduce(common).unwrap_or(Reach::Refining)
+            }
         }
     }
 }
 
-fn run_local(
-    steps: &[Step],
-    function: &mut Function,
-    report: &mut Report,
+/// One thread's share of a run of function passes.
+struct Worker<'a> {
+    summaries: &'a Summaries,
     wants_stats: bool,
-) -> Result<Changed, PassError> {
-    let mut changed = Changed::No;
-    for step in steps {
-        changed |= match step {
-            Step::Pass(name, Pass::Function(run)) => {
-                timed(name, report, wants_stats, |stats| run(function, stats))?
-            }
-            Step::Fixpoint(body) => fixpoint(|| run_local(body, function, report, wants_stats))?,
-            Step::Pass(name, Pass::Module(_)) => unreachable!("`{name}` is not local"),
-        };
-    }
-    Ok(changed)
+    report: Report,
 }
 
-fn fixpoint(mut round: impl FnMut() -> Result<Changed, PassError>) -> Result<Changed, PassError> {
-    let mut rounds = 0;
-    while rounds < FIXPOINT_LIMIT && round()? == Changed::Yes {
-        rounds += 1;
+impl Worker<'_> {
+    fn run(&mut self, steps: &[Step], function: &mut Function) -> Outcome {
+        let mut changed = Changed::No;
+        for step in steps {
+            changed |= match step {
+                Step::Repeat(until, body) => {
+                    repeat(*until, body, |steps| self.run(steps, function))?
+                }
+                Step::Pass(name, pass) => {
+                    timed(name, &mut self.report, self.wants_stats, |stats| match pass {
+                        Pass::Function(run) => run(function, stats),
+                        Pass::Refining(run) => run(function, self.summaries, stats),
+                        Pass::Module(_) => unreachable!("`{name}` reaches the whole module"),
+                    })?
+                }
+            };
+        }
+        Ok(changed)
     }
-    Ok(Changed::from(rounds > 0))
+}
+
+fn repeat(until: Until, body: &[Step], mut run: impl FnMut(&[Step]) -> Outcome) -> Outcome {
+    let (test, rest) = match until {
+        Until::NoneChanges => (body, &[][..]),
+        Until::FirstIsIdle => body.split_at(body.len().min(1)),
+    };
+    let mut changed = Changed::No;
+    for _ in 0..FIXPOINT_LIMIT {
+        if run(test)? == Changed::No {
+            break;
+        }
+        changed = Changed::Yes | run(rest)?;
+    }
+    Ok(changed)
 }
 
 fn timed(

@@ -1,6 +1,7 @@
 //! What a pass is.
 
 use crate::Stats;
+use ovir_alias::Summaries;
 use ovir_ir::{Diagnostic, Function, Module};
 
 /// Whether a pass changed the program. `fixpoint` stops when none did, so this must be exact.
@@ -34,9 +35,15 @@ impl std::ops::BitOrAssign for Changed {
 
 type Run<T> = Box<dyn Fn(&mut T, &mut Stats) -> Result<Changed, Diagnostic> + Send + Sync>;
 
+type Refine =
+    Box<dyn Fn(&mut Function, &Summaries, &mut Stats) -> Result<Changed, Diagnostic> + Send + Sync>;
+
 pub enum Pass {
     /// Sees one function, and so runs on many at once. It also gets the module's shell.
     Function(Run<Function>),
+    /// A function pass that gives its function no new effect, and so may rely on what was known
+    /// of every function's effects before it started.
+    Refining(Refine),
     Module(Run<Module>),
 }
 
@@ -45,6 +52,15 @@ impl Pass {
         run: impl Fn(&mut Function, &mut Stats) -> Result<Changed, Diagnostic> + Send + Sync + 'static,
     ) -> Self {
         Self::Function(Box::new(run))
+    }
+
+    pub fn refining(
+        run: impl Fn(&mut Function, &Summaries, &mut Stats) -> Result<Changed, Diagnostic>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self::Refining(Box::new(run))
     }
 
     pub fn module(

@@ -8,7 +8,7 @@
 use crate::{Catalog, Options, Pass, PassDef};
 use ovir_ir::{Diagnostic, Loc, Source, did_you_mean};
 
-/// How many times `fixpoint` runs its passes at most.
+/// How many times `fixpoint` or `while` runs its passes at most.
 pub const FIXPOINT_LIMIT: usize = 16;
 const NESTING_LIMIT: usize = 32;
 /// What `mlir-opt` wraps around passes to say where they run. Ovir's passes know.
@@ -20,9 +20,18 @@ pub struct Pipeline {
     pub(crate) steps: Vec<Step>,
 }
 
+/// When a repetition stops.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Until {
+    /// `fixpoint`: after a round in which no step changes anything.
+    NoneChanges,
+    /// `while`: as soon as the first step changes nothing.
+    FirstIsIdle,
+}
+
 pub(crate) enum Step {
     Pass(&'static str, Pass),
-    Fixpoint(Vec<Step>),
+    Repeat(Until, Vec<Step>),
 }
 
 impl Pipeline {
@@ -41,7 +50,7 @@ impl Pipeline {
         fn names(step: &Step) -> Vec<&'static str> {
             match step {
                 Step::Pass(name, _) => vec![name],
-                Step::Fixpoint(body) => body.iter().flat_map(names).collect(),
+                Step::Repeat(_, body) => body.iter().flat_map(names).collect(),
             }
         }
         self.steps.iter().flat_map(names).collect()
@@ -89,7 +98,9 @@ impl<'a> Parser<'a> {
             let locate = |_| loc;
             steps.extend(Parser { text: def.text, at: 0, locate: &locate, ..*self }.whole()?);
         } else if name == "fixpoint" {
-            steps.push(Step::Fixpoint(self.parenthesized()?));
+            steps.push(Step::Repeat(Until::NoneChanges, self.parenthesized()?));
+        } else if name == "while" {
+            steps.push(Step::Repeat(Until::FirstIsIdle, self.parenthesized()?));
         } else if ANCHORS.contains(&name) {
             steps.extend(self.parenthesized()?);
         } else {

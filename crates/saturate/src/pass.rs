@@ -60,7 +60,7 @@ impl Saturation {
                     },
                     rounds: options.count(&ROUNDS),
                 };
-                Pass::function(move |function, stats| saturator.run(function, stats))
+                Pass::refining(move |function, _, stats| saturator.run(function, stats))
             },
         )
     }

@@ -87,7 +87,14 @@ impl Liveness<'_> {
     }
 
     fn register_params(&mut self, segment: Segment, params: &[Value]) {
-        let first = self.flow.incoming(segment).next().filter(|_| !self.flow.is_sealed(segment));
+        let (f, flow) = (self.f, self.flow);
+        let is_sealed = flow.is_sealed(segment);
+        // Parameters that an unknown op sets all stay, and so do their arguments on every edge.
+        for incoming in flow.incoming(segment).filter(|_| is_sealed) {
+            let args = &f.operands(incoming.inst)[incoming.edge.args.clone()];
+            args.iter().for_each(|&arg| self.mark_value(arg));
+        }
+        let first = flow.incoming(segment).next().filter(|_| !is_sealed);
         let (fixed, passed) =
             params.split_at(params.len() - first.map_or(0, |i| i.edge.args.len()));
         self.values.extend(fixed.iter().copied());

@@ -63,6 +63,6 @@ pub fn pass(staples: Staples) -> PassDef {
     let doc =
         "Folds constant branches, merges blocks, and removes dead code and needless parameters.";
     PassDef::new("simplify", doc, &[], move |_| {
-        Pass::function(move |f, stats| Ok(simplify(f, staples, stats).changed))
+        Pass::refining(move |f, _, stats| Ok(simplify(f, staples, stats).changed))
     })
 }

@@ -11,6 +11,7 @@ pub mod library;
 mod rule_files;
 mod signatures;
 pub mod syntax;
+pub mod tuples;
 
 pub use rule_files::RULE_FILES;
 
@@ -24,6 +25,7 @@ pub fn ops() -> impl Iterator<Item = ovir_ir::Op> {
         library::OPS,
         convert::OPS,
         chars::OPS,
+        tuples::OPS,
         control::OPS,
     ];
     modules.into_iter().flatten().copied()

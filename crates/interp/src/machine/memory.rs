@@ -27,6 +27,12 @@ impl Machine<'_> {
             Memory::Free => return self.free(operands[0]),
             Memory::Copy => return self.copy(operands[0], operands[1]),
             Memory::Load | Memory::Store | Memory::Offset => unreachable!("these have bytecode"),
+            _ => {
+                return Err(Stop::CannotRun(ovir_ir::Diagnostic::new(
+                    self.loc(),
+                    format!("`{}` must be lowered to run", f.op(inst).name),
+                )));
+            }
         };
         // A new pointer's offset is 0. Any other value has one place, which is written last.
         let [first, second] = self.places(f.result(inst));

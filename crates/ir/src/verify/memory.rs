@@ -4,18 +4,23 @@ use super::{Check, count, same_type};
 use crate::{DYNAMIC, Function, Inst, Memory, Shaped, Type, TypeData, Value};
 
 pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
-    let operands = f.operands(inst);
+    let (operands, results) = f.data(inst);
     let operand = |index: usize| f.ty(operands[index]);
-    let result = || f.ty(f.result(inst));
+    let result = || f.ty(results[0]);
     match memory {
-        Memory::Slot | Memory::Alloc => match result().data() {
-            TypeData::Pointer(_) if operands.is_empty() => Ok(()),
-            TypeData::Pointer(_) => indices(f, "size", operands, 1, Type::I64),
-            _ => {
-                let dynamic = shape(result())?.iter().filter(|&&size| size == DYNAMIC).count();
-                indices(f, "size", operands, dynamic, Type::INDEX)
-            }
-        },
+        Memory::Slot | Memory::Alloc => allocation(f, operands, result()),
+        Memory::SizedSlot | Memory::SizedAlloc => {
+            let (&bytes, sizes) = operands.split_first().ok_or("needs a size in bytes")?;
+            same_type("a size in bytes", f.ty(bytes), Type::I64)?;
+            allocation(f, sizes, result())
+        }
+        Memory::Remem => Ok(()),
+        Memory::Begin => same_type("a result", result(), Type::TOKEN),
+        Memory::Disjoint => Err("belongs in a rule's guard, not in a program".into()),
+        Memory::Field => {
+            let field = super::values::field(f, inst, pointee(operand(0))?)?;
+            same_type("a result", result(), Type::pointer(field))
+        }
         Memory::Free => cell(operand(0)).map(drop),
         Memory::Load => same_type("a result", result(), place(f, operands)?),
         Memory::Store => {
@@ -23,9 +28,7 @@ pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
             same_type("a value", f.ty(value), place(f, rest)?)
         }
         Memory::Offset => {
-            if !matches!(operand(0).data(), TypeData::Pointer(_)) {
-                return Err(format!("needs a pointer, not {}", operand(0)));
-            }
+            pointee(operand(0))?;
             same_type("an offset", operand(1), Type::I64)?;
             same_type("a result", result(), operand(0))
         }
@@ -37,6 +40,27 @@ pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
             same_type("a dimension", operand(1), Type::INDEX)?;
             same_type("a result", result(), Type::INDEX)
         }
+    }
+}
+
+fn allocation(f: &Function, sizes: &[Value], result: Type) -> Check {
+    if cell(result)? == Type::TOKEN {
+        return Err("cannot allocate room for a token".into());
+    }
+    match result.data() {
+        TypeData::Pointer(_) if sizes.is_empty() => Ok(()),
+        TypeData::Pointer(_) => indices(f, "size", sizes, 1, Type::I64),
+        _ => {
+            let dynamic = shape(result)?.iter().filter(|&&size| size == DYNAMIC).count();
+            indices(f, "size", sizes, dynamic, Type::INDEX)
+        }
+    }
+}
+
+fn pointee(ty: Type) -> Result<Type, String> {
+    match *ty.data() {
+        TypeData::Pointer(cell) => Ok(cell),
+        _ => Err(format!("needs a pointer, not {ty}")),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each meaning demands of an instruction's operands, results and attributes.
 
-use super::{Check, count, memory, passes, same_type};
+use super::{Check, count, memory, passes, same_type, values};
 use crate::{Attr, Function, Inst, Meaning, Memory, Type, TypeClass, attr};
 
 #[inline]
@@ -10,10 +10,11 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
         verify(f, inst)?;
     }
     check_counts(f, inst)?;
-    let (operands, attrs) = (f.operands(inst), f.attrs(inst));
+    let ((operands, _), attrs) = (f.data(inst), f.attrs(inst));
     match &op.meaning {
         Meaning::Pure(pure) => pure.signature.check(f.types(operands), f.ty(f.result(inst))),
         Meaning::Memory(memory) => memory::check(f, inst, *memory),
+        Meaning::Tuple | Meaning::Extract | Meaning::CallValue => values::check(f, inst),
         Meaning::Constant => {
             let ty = f.ty(f.result(inst));
             match attrs.get(attr::VALUE) {
@@ -68,15 +69,19 @@ fn check_counts(f: &crate::Function, inst: Inst) -> Check {
     const ANY: Option<usize> = None;
     let (operands, results, successors, regions) = match &f.op(inst).meaning {
         Unknown => return Ok(()),
-        Pure(_) | Memory(Slot | Alloc | Load) => (ANY, Some(1), Some(0), Some(0)),
-        Constant | Undefined | Memory(GlobalAddress) => (Some(0), Some(1), Some(0), Some(0)),
-        Nop | Unreachable | Global => (Some(0), Some(0), Some(0), Some(0)),
+        Pure(_) | Tuple | Memory(Slot | Alloc | SizedSlot | SizedAlloc | Load) => {
+            (ANY, Some(1), Some(0), Some(0))
+        }
+        Constant | Undefined | FunctionValue | Memory(GlobalAddress | Begin) => {
+            (Some(0), Some(1), Some(0), Some(0))
+        }
+        Nop | Unreachable | Global | Memory(Remem) => (Some(0), Some(0), Some(0), Some(0)),
         Print | Return | Yield | Memory(Store) => (ANY, Some(0), Some(0), Some(0)),
         Assert | Expect | Memory(Free) => (Some(1), Some(0), Some(0), Some(0)),
-        Memory(Offset | Dim) => (Some(2), Some(1), Some(0), Some(0)),
-        Memory(Cast) => (Some(1), Some(1), Some(0), Some(0)),
+        Memory(Offset | Dim | Disjoint) => (Some(2), Some(1), Some(0), Some(0)),
+        Extract | Memory(Cast | Field) => (Some(1), Some(1), Some(0), Some(0)),
         Memory(Copy) => (Some(2), Some(0), Some(0), Some(0)),
-        Call => (ANY, ANY, Some(0), Some(0)),
+        Call | CallValue => (ANY, ANY, Some(0), Some(0)),
         Jump => (Some(0), Some(0), Some(1), Some(0)),
         Branch => (Some(1), Some(0), Some(2), Some(0)),
         Switch => (Some(1), Some(0), ANY, Some(0)),
@@ -84,8 +89,12 @@ fn check_counts(f: &crate::Function, inst: Inst) -> Check {
         Function | Module => (Some(0), Some(0), Some(0), Some(1)),
     };
     let check = |what, found, expected: Option<_>| count(what, found, expected.unwrap_or(found));
-    check("operand", f.own_operands(inst).len(), operands)?;
-    check("result", f.results(inst).len(), results)?;
+    let tokens = usize::from(f.passes_token(inst));
+    if tokens == 1 && f.types(f.results(inst)).next() != Some(Type::TOKEN) {
+        return Err("takes a token, so must give one as its first result".into());
+    }
+    check("operand", f.own_operands(inst).len().saturating_sub(tokens), operands)?;
+    check("result", f.results(inst).len() - tokens, results)?;
     check("successor", f.successors(inst).len(), successors)?;
     check("region", f.regions(inst).len(), regions)
 }

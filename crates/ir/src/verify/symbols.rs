@@ -1,13 +1,14 @@
 //! Checks each use of a symbol against its definition.
 
 use super::{Check, passes, same_type, shape::missing};
-use crate::{Function, Inst, Meaning, Memory, Symbols, Type, attr};
+use crate::{Function, Inst, Meaning, Memory, Symbols, Type, Value, attr};
 
 /// `anchor` is the place of `f` in the shell, or `None` for the shell itself.
 #[inline]
 pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Symbols) -> Check {
     let (key, type_key, kind) = match f.op(inst).meaning {
         Meaning::Call => (attr::CALLEE, attr::FUNCTION_TYPE, "function"),
+        Meaning::FunctionValue => (attr::VALUE, attr::FUNCTION_TYPE, "function"),
         Meaning::Memory(Memory::GlobalAddress) => (attr::GLOBAL_NAME, attr::GLOBAL_TYPE, "global"),
         _ => return Ok(()),
     };
@@ -16,10 +17,10 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
     let ty = def.and_then(|def| symbols.type_of(def, type_key));
     let check = match ty.map(|ty| (ty, ty.as_function())) {
         None => Err(format!("names `@{name}`, which is not a {kind} of this module")),
-        Some((ty, _)) if key == attr::GLOBAL_NAME => {
-            same_type("a result", f.ty(f.result(inst)), ty)
+        Some((ty, _)) if key != attr::CALLEE => same_type("a result", f.ty(f.result(inst)), ty),
+        Some((_, signature)) => {
+            check_call(f, f.operands(inst), f.results(inst), signature.unwrap_or_default())
         }
-        Some((_, signature)) => check_call(f, inst, signature.unwrap_or_default()),
     };
     // A module inside a function has symbols of its own, which are carried through unread.
     let mut ancestors = std::iter::successors(f.parent(inst), |&parent| f.parent(parent));
@@ -30,12 +31,17 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
     })
 }
 
-fn check_call(f: &Function, call: Inst, (params, results): (&[Type], &[Type])) -> Check {
-    passes(f, f.operands(call), params.iter().copied(), "to a function that takes")?;
-    if f.types(f.results(call)).eq(results.iter().copied()) {
+pub(super) fn check_call(
+    f: &Function,
+    args: &[Value],
+    given: &[Value],
+    (params, results): (&[Type], &[Type]),
+) -> Check {
+    passes(f, args, params.iter().copied(), "to a function that takes")?;
+    if f.types(given).eq(results.iter().copied()) {
         return Ok(());
     }
-    let found: Vec<_> = f.types(f.results(call)).collect();
+    let found: Vec<_> = f.types(given).collect();
     Err(format!(
         "expects {} from a function that returns {}",
         Type::list(&found),

@@ -34,7 +34,11 @@ impl List {
             }
             Subject::Passes => passes(&bench.catalog(&settings, Format::Ovir)?),
             Subject::Rules => {
-                bench.rules(&settings)?.iter().map(|rule| format!("{rule}\n")).collect()
+                let line = |directions: &[ovir_rules::Rule]| {
+                    let arrow = if directions.len() == 2 { " <=> " } else { " => " };
+                    directions[0].to_string().replacen(" => ", arrow, 1) + "\n"
+                };
+                bench.rules(&settings)?.chunk_by(|_, next| next.is_reversed).map(line).collect()
             }
             Subject::Pipelines => {
                 let catalog = bench.catalog(&settings, Format::Ovir)?;
@@ -65,7 +69,10 @@ fn passes(catalog: &Catalog) -> String {
     });
     let fixpoint =
         format!("Repeats its passes until none changes anything, at most {FIXPOINT_LIMIT} times.");
-    table(rows.chain([["fixpoint(...)".into(), fixpoint]]))
+    let repeat = format!(
+        "Runs its other passes for as long as the first changes something, at most {FIXPOINT_LIMIT} times."
+    );
+    table(rows.chain([["fixpoint(...)".into(), fixpoint], ["while(...)".into(), repeat]]))
 }
 
 fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {

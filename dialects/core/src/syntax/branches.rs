@@ -144,6 +144,11 @@ impl Clause for Cases {
         let cases = op.attrs.numbers(attr::CASES).unwrap_or_default();
         let scalar = op.bound(Ty::T)?.scalar().filter(|_| op.get(CASE_VALUES).is_none());
         let scalar = scalar.ok_or(GENERIC_ONLY)?;
+        // Upstream cannot read a result's number, as in `%pair#1`, among the default's arguments.
+        let (f, (_, args)) = (op.f, op.clone().successor()?);
+        if args.iter().filter_map(|&arg| f.defining_inst(arg)).any(|def| f.results(def).len() > 1) {
+            return Err(GENERIC_ONLY);
+        }
         p.newline(1);
         p.token("default:");
         p.successor(op)?;
