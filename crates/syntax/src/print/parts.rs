@@ -11,6 +11,7 @@ const WRONG_SEGMENTS: &str = "has an `operandSegmentSizes` that does not match i
 ///
 /// Taking a part checks it. The form fits if every take succeeds and nothing is left, so the text
 /// always reads back as the same instruction.
+#[derive(Clone)]
 pub struct Parts<'a> {
     pub f: &'a Function,
     pub op: Op,
@@ -156,7 +157,7 @@ impl<'a> Parts<'a> {
         }
     }
 
-    pub(super) fn successor(&mut self) -> Fit<(Block, &'a [Value])> {
+    pub fn successor(&mut self) -> Fit<(Block, &'a [Value])> {
         let successor = self.successors.split_off_first().ok_or("has too few successors")?;
         let arguments = self.operands.split_off(..successor.arg_count as usize);
         Ok((successor.block, arguments.ok_or("has too few operands")?))
