@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Checks Ovir on Bril programs with recorded results.
+
+A benchmark must print its `.out` in the count of its `.prof`. Optimized at each level, it must
+print the same under `ovir run`, and as C from a translator that shares no code with Ovir.
+"""
+
+import argparse
+import re
+import statistics
+import sys
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harness import (
+    LEVELS,
+    Case,
+    Failure,
+    attempt,
+    expect_same,
+    files,
+    output,
+    run_cases,
+    succeed,
+    tool,
+)
+
+# Bril's checker rejects a `main` that returns a value, but Ovir runs one.
+ACCEPTED = {"mainret.bril"}
+
+
+def arguments(program: Path) -> list[str]:
+    found = re.search(r"#\s*ARGS:(.*)", program.read_text(encoding="utf-8"))
+    # `-p` is a flag of Bril's own interpreter.
+    return [word for word in found[1].split() if word != "-p"] if found else []
+
+
+def recorded(program: Path, suffix: str) -> str:
+    return program.with_suffix(suffix).read_text(encoding="utf-8")
+
+
+def count(profile: str) -> int:
+    found = re.search(r"total_dyn_inst: (\d+)", profile)
+    if found is None:
+        raise Failure(f"no count of instructions in {profile!r}")
+    return int(found[1])
+
+
+@dataclass
+class Judge:
+    ovir: Path
+    bril2c: Path
+    cc: Path
+    # By level, each program's executed instructions after optimizing over those before.
+    ratios: dict[str, dict[str, float]] = field(default_factory=lambda: {o: {} for o in LEVELS})
+
+    def interpret(self, program: Path, text: str | None = None) -> int:
+        """Runs `program`, or `text` in its place, and gives the count of instructions."""
+        source = [str(program)] if text is None else ["-", "--from", "bril"]
+        command = ["run", *source, "--profile", "--", *arguments(program)]
+        result = succeed(self.ovir, *command, stdin=text or "")
+        expect_same("ovir run", result.stdout, recorded(program, ".out"))
+        return count(result.stderr)
+
+    def compile_and_run(self, program: Path, text: str) -> int:
+        with TemporaryDirectory() as folder:
+            binary = Path(folder, "program")
+            code = output(sys.executable, self.bril2c, "--count", stdin=text)
+            flags = ["-O1", "-fwrapv", "-ffp-contract=off", "-w", "-x", "c"]
+            succeed(self.cc, *flags, "-", "-lm", "-o", binary, stdin=code)
+            result = succeed(binary, *arguments(program))
+        expect_same("as C", result.stdout, recorded(program, ".out"))
+        return count(result.stderr)
+
+    def benchmark(self, program: Path) -> None:
+        before = count(recorded(program, ".prof"))
+        expect_same("the count", str(self.interpret(program)), str(before))
+        counts: dict[str, int] = {}
+        for level in LEVELS:
+            text = output(self.ovir, "opt", level, program)
+            if text not in counts:
+                counts[text] = self.compile_and_run(program, text)
+                interpreted = self.interpret(program, text)
+                expect_same(f"the count at {level}", str(interpreted), str(counts[text]))
+            self.ratios[level][program.stem] = counts[text] / before
+
+    def runs(self, program: Path) -> None:
+        self.interpret(program)
+        for level in LEVELS:
+            self.interpret(program, output(self.ovir, "opt", level, program))
+
+    def fails(self, program: Path) -> None:
+        if program.name in ACCEPTED or "# RETURN: 0" in recorded(program, ".bril"):
+            succeed(self.ovir, "opt", program)
+            return
+        result = attempt(self.ovir, "run", program, "--", *arguments(program))
+        is_located = re.search(rf"{re.escape(program.name)}:\d+:\d+", result.stderr)
+        if result.returncode not in (1, 2) or not is_located:
+            raise Failure(f"no located error, and status {result.returncode}\n{result.stderr}")
+
+    def summarize(self) -> None:
+        for level, ratios in self.ratios.items():
+            if ratios:
+                mean = statistics.geometric_mean(ratios.values())
+                worst, name = max((ratio, name) for name, ratio in ratios.items())
+                print(
+                    f"{level} executes {mean:.4f} of the instructions; worst {worst:.4f} ({name})"
+                )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ovir", type=Path, required=True, help="the ovir binary")
+    parser.add_argument("--bril2c", type=Path, required=True, help="the translator to C")
+    parser.add_argument("--tests", type=Path, required=True, help="Bril's folder of tests")
+    parser.add_argument("benchmarks", type=Path, nargs="+", help="folders of benchmarks")
+    args = parser.parse_args()
+    judge = Judge(tool(args.ovir), args.bril2c, tool("cc"))
+
+    folders = [(folder, judge.benchmark) for folder in args.benchmarks]
+    folders.append((args.tests / "interp", judge.runs))
+    folders += [(args.tests / name, judge.fails) for name in ("interp-error", "check")]
+    cases: dict[str, Case] = {
+        str(program): partial(check, program)
+        for folder, check in folders
+        for program in files(folder, "*.bril")
+    }
+    return run_cases(cases, judge.summarize)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

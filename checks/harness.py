@@ -1,0 +1,80 @@
+"""What the checks share: running tools, and reporting on many cases at once."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+WORKERS = 2
+TIME_LIMIT = 120
+LEVELS = ["-O1", "-O2", "-O3"]
+
+Word = str | Path
+Case = Callable[[], None]
+
+
+class Failure(Exception):
+    """Why one case failed."""
+
+
+def tool(name: Word) -> Path:
+    """The program at a path, or on PATH. A check never goes on without its judge."""
+    found = shutil.which(name)
+    if found is None:
+        print(f"{name} is missing\n0 passed, 1 failed")
+        sys.exit(1)
+    return Path(found).absolute()
+
+
+def attempt(*command: Word, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", timeout=TIME_LIMIT, check=False
+    )
+
+
+def succeed(*command: Word, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    result = attempt(*command, stdin=stdin)
+    if result.returncode != 0:
+        words = " ".join(map(str, command))
+        raise Failure(f"`{words}` exited with {result.returncode}\n{result.stderr[:1000]}")
+    return result
+
+
+def output(*command: Word, stdin: str = "") -> str:
+    return succeed(*command, stdin=stdin).stdout
+
+
+def expect_same(what: str, found: str, expected: str) -> None:
+    if found != expected:
+        pairs = zip([*found.split("\n"), None], [*expected.split("\n"), None], strict=False)
+        line, (ours, theirs) = next((n, p) for n, p in enumerate(pairs, 1) if p[0] != p[1])
+        raise Failure(f"{what}: line {line} is {ours!r}, not {theirs!r}")
+
+
+def files(folder: Path, pattern: str) -> list[Path]:
+    """The files under `folder`, of which there must be some."""
+    found = sorted(folder.rglob(pattern))
+    if not found:
+        print(f"{folder} has no {pattern}\n0 passed, 1 failed")
+        sys.exit(1)
+    return found
+
+
+def run_cases(cases: Mapping[str, Case], summary: Callable[[], None] = lambda: None) -> int:
+    """Runs the cases, reports on them, and gives the exit status."""
+
+    def passes(name: str) -> bool:
+        try:
+            cases[name]()
+        except (Failure, OSError, subprocess.TimeoutExpired) as error:
+            print(f"{name}: {error}", flush=True)
+            return False
+        return True
+
+    with ThreadPoolExecutor(WORKERS) as pool:
+        passed = sum(pool.map(passes, cases))
+    summary()
+    print(f"{passed} passed, {len(cases) - passed} failed")
+    return 0 if 0 < passed == len(cases) else 1

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Checks that mlir-opt agrees with what Ovir writes for MLIR files.
+
+`-O0` changes nothing that the generic form shows. Optimized output is valid upstream and the same
+at any thread count. The generic form of Ovir's own dialects parses too.
+"""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+from harness import Case, expect_same, files, output, run_cases, tool
+
+
+def check(ovir: Path, mlir_opt: Path, path: Path) -> None:
+    source = path.read_text(encoding="utf-8")
+    split = ["--split-input-file"] if "// -----" in map(str.strip, source.splitlines()) else []
+
+    def generic(text: str) -> str:
+        flags = [*split, "--allow-unregistered-dialect", "--mlir-print-op-generic"]
+        return output(mlir_opt, *flags, stdin=text)
+
+    def optimize(*flags: str) -> str:
+        return output(ovir, "opt", *split, *flags, path)
+
+    expect_same("-O0", generic(optimize("-O0")), generic(source))
+    optimized = optimize("-O2", "--verify-each", "-j1")
+    generic(optimized)
+    expect_same("-j2", optimize("-O2", "-j2"), optimized)
+    generic(optimize("-O0", "--emit", "ovir", "--mlir-print-op-generic"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ovir", type=Path, required=True, help="the ovir binary")
+    parser.add_argument("--mlir-bin", type=Path, required=True, help="where mlir-opt is")
+    parser.add_argument("folders", type=Path, nargs="+", help="folders of .mlir files")
+    args = parser.parse_args()
+    judge = partial(check, tool(args.ovir), tool(args.mlir_bin / "mlir-opt"))
+    paths = [path for folder in args.folders for path in files(folder, "*.mlir")]
+    cases: dict[str, Case] = {str(path): partial(judge, path) for path in paths}
+    return run_cases(cases)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
