@@ -4,7 +4,7 @@
 //! `PROPTEST_RNG_SEED` others.
 
 use ovir::interp::{Datum, Limits, Program, Stop};
-use ovir::ir::{Module, Sources};
+use ovir::ir::{Function, Meaning, Module, Registry, Sources};
 use ovir::pass::{Catalog, Manager, OptionValue, Pipeline};
 use ovir::saturate::Measure;
 use ovir::syntax::PrintOptions;
@@ -106,15 +106,53 @@ fn any_pipeline(catalog: &Catalog) -> impl Strategy<Value = String> + use<> {
     )
 }
 
-/// Optimizes with the verifier after each pass, and runs the result before and after writing it.
+fn optimize_and_verify(module: &mut Module, pipeline: &Pipeline) -> TestCaseResult {
+    let verify = &mut |_, module: &Module| ovir::flow::verify(module);
+    Ok(Manager { after_pass: Some(verify), ..Manager::default() }.run(pipeline, module)?)
+}
+
+/// Runs the optimized program before and after writing it.
 fn keeps_behaviour(mut module: Module, pipeline: &Pipeline, format: Format) -> TestCaseResult {
     let expected = behaviour(&module)?;
-    let verify = &mut |_, module: &Module| ovir::flow::verify(module);
-    Manager { after_pass: Some(verify), ..Manager::default() }.run(pipeline, &mut module)?;
+    optimize_and_verify(&mut module, pipeline)?;
     prop_assert_eq!(&behaviour(&module)?, &expected);
     let written = read(&write(&module, format, false)?, format)?;
     prop_assert_eq!(&behaviour(&written)?, &expected, "once written");
     Ok(())
+}
+
+/// Optimizes a program some of whose ops stand under unknown names until it has to run.
+#[test]
+fn unknown_ops_keep_their_behaviour() {
+    const PREFIX: &str = "hidden.";
+    let (bench, catalog) = (Workbench::new(), catalog(Format::Ovir, None));
+    check(Format::Ovir, (any_pipeline(&catalog), 2..40_usize), |mut module, (text, period)| {
+        let expected = behaviour(&module)?;
+        let hide = |f: &mut Function, inst| {
+            f.set_op(inst, Registry::unregistered(&format!("{PREFIX}{}", f.op(inst).name)));
+        };
+        let is_yield = |f: &Function, inst| matches!(f.op(inst).meaning, Meaning::Yield);
+        for f in &mut module.functions {
+            let hidden = f.walk().filter(|&inst| !is_yield(f, inst)).step_by(period);
+            for inst in hidden.collect::<Vec<_>>() {
+                let blocks = f.regions(inst).iter().flat_map(|&region| f.blocks(region));
+                let ends: Vec<_> =
+                    blocks.flat_map(|&block| f.insts(block).last().copied()).collect();
+                ends.into_iter().chain([inst]).for_each(|inst| hide(f, inst));
+            }
+        }
+        optimize_and_verify(&mut module, &parse(&text, &catalog))?;
+        for f in &mut module.functions {
+            for inst in f.all_insts() {
+                if let Some(name) = f.op(inst).name.strip_prefix(PREFIX) {
+                    f.set_op(inst, bench.registry().get(name).unwrap());
+                }
+            }
+        }
+        ovir::flow::verify(&module)?;
+        prop_assert_eq!(behaviour(&module)?, expected);
+        Ok(())
+    });
 }
 
 fn levels_keep_behaviour(format: Format) {
@@ -226,4 +264,39 @@ fn output_is_the_same_on_one_thread_and_on_two() {
             Ok(())
         });
     }
+}
+
+/// SSA construction through regions and blocks at once.
+#[test]
+fn promoting_local_slots_keeps_behaviour() {
+    use ovir::dialects::{core::basic::UNDEF, mem::ops};
+    use ovir::flow::{Flow, ssa};
+
+    check(Format::Ovir, Just(()), |mut module, ()| {
+        let expected = behaviour(&module)?;
+        for f in &mut module.functions {
+            let slots =
+                f.walk().filter(|&inst| f.op(inst) == &ops::SLOT).map(|inst| f.result(inst));
+            // A slot that is accessed whole is a local, whose address the generator never passes on.
+            let accessed = |inst| match (f.op(inst), f.operands(inst)) {
+                (op, &[slot]) if op == &ops::LOAD => Some(slot),
+                _ => None,
+            };
+            let loaded: Vec<_> = f.walk().filter_map(accessed).collect();
+            let locals: Vec<_> = slots.filter(|slot| loaded.contains(slot)).collect();
+            let variable = |ty: ovir::ir::Type| ssa::Variable { ty: ty.cell().unwrap(), name: "v" };
+            let variables: Vec<_> = f.types(&locals).map(variable).collect();
+            let index = |slot| locals.iter().position(|&local| local == slot);
+            ssa::promote(f, &Flow::new(f), &variables, &UNDEF, |f, inst| match *f.operands(inst) {
+                [slot] if f.op(inst) == &ops::LOAD => index(slot).map(ssa::Access::Read),
+                [value, slot] if f.op(inst) == &ops::STORE => {
+                    Some(ssa::Access::Write(index(slot)?, value))
+                }
+                _ => None,
+            });
+        }
+        ovir::flow::verify(&module)?;
+        prop_assert_eq!(behaviour(&module)?, expected);
+        Ok(())
+    });
 }

@@ -7,7 +7,19 @@ use ovir_ir::{Attr, Attrs, Inst, Loc, NewInst, Op, Prim, Region, Type, Value, at
 
 impl Builder<'_> {
     pub(super) fn if_op(&mut self) {
-        let (condition, types) = (self.condition(), self.carried_types());
+        let mut condition = self.condition();
+        self.if_on(condition);
+        // Neighbours on one condition, or on its negation, invite merging.
+        while self.one_in(4) {
+            if self.one_in(3) {
+                condition = self.with_constant(Prim::Xor, condition, 1);
+            }
+            self.if_on(condition);
+        }
+    }
+
+    fn if_on(&mut self, condition: Value) {
+        let types = self.carried_types();
         let then = self.yielding_region(&[], &types);
         let otherwise = match types.is_empty() && self.rng.bool() {
             true => self.f.create_region(),

@@ -1,0 +1,194 @@
+//! The command's dealings with files, streams and statuses. What it prints is tested in `files/`.
+
+use std::fs;
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+
+const PROGRAM: &str = "func.func @main() -> i64 {
+  // Déjà vu.
+  %a = arith.constant 21 : i64
+  %r = arith.addi %a, %a : i64
+  return %r : i64
+}
+";
+
+/// A folder to run `ovir` in, which starts with `good.mlir`.
+struct Folder(tempfile::TempDir);
+
+#[derive(PartialEq, Debug)]
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("good.mlir", PROGRAM);
+        folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn spawn(&self, args: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ovir"));
+        command.args(args.split_whitespace()).current_dir(&self.0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn ovir(&self, args: &str) -> Ran {
+        finish(self.spawn(args), "")
+    }
+}
+
+fn finish(mut child: Child, stdin: &str) -> Ran {
+    child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|s| String::from_utf8(s).unwrap());
+    Ran { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+impl Ran {
+    #[track_caller]
+    fn succeeds(self) -> String {
+        assert_eq!((self.status, &*self.stderr), (0, ""));
+        self.stdout
+    }
+
+    #[track_caller]
+    fn fails(self, status: i32, message: &str) {
+        assert_eq!((self.status, &*self.stdout), (status, ""), "{}", self.stderr);
+        assert!(self.stderr.contains(message), "{}", self.stderr);
+    }
+}
+
+#[test]
+fn bad_usage_and_unreadable_input_give_status_2() {
+    let folder = Folder::new();
+    folder.write("binary.mlir", b"\n  \xFF");
+    folder.write("cut.mlir", &PROGRAM[..PROGRAM.len() - 2]);
+    for (args, message) in [
+        ("", "Usage"),
+        ("opt good.mlir -O4", "invalid value"),
+        ("opt good.mlir -O1 -p simplify", "cannot be used with"),
+        ("opt good.mlir -j0", "invalid value"),
+        ("opt missing.mlir", "cannot read missing.mlir"),
+        ("opt good.mlir --rules missing.rules", "cannot read missing.rules"),
+        ("opt good.mlir --rules growng", "did you mean `growing`?"),
+        ("opt good.mlir -o missing/out.mlir", "cannot write missing/out.mlir"),
+        ("opt binary.mlir", "binary.mlir:2:3: error: this file is not UTF-8"),
+        ("opt cut.mlir", "cut.mlir:"),
+        ("opt good.mlir --from bril", "good.mlir:1:1: error"),
+    ] {
+        folder.ovir(args).fails(2, message);
+    }
+}
+
+#[test]
+fn a_failure_leaves_the_output_file_as_it_was() {
+    let folder = Folder::new();
+    folder.write("bad.mlir", format!("{PROGRAM}// -----\n{}", PROGRAM.replace("%r :", "%s :")));
+    folder.write("narrow.mlir", PROGRAM.replace("i64", "i8"));
+    folder.write("false.rules", "rule wrong: (add ?x ?y) => ?x");
+    folder.write("out", "precious");
+    let count = || fs::read_dir(&folder.0).unwrap().count();
+    let before = count();
+    for (args, status, message) in [
+        ("bad.mlir --split-input-file", 2, "bad.mlir:12:10: error"),
+        ("narrow.mlir --emit bril", 2, "narrow.mlir:"),
+        ("good.mlir --rules false.rules", 1, "false.rules:1:"),
+    ] {
+        folder.ovir(&format!("opt {args} -o out")).fails(status, message);
+        folder.ovir(&format!("opt {args} -o new")).fails(status, message);
+        assert_eq!((&*folder.read("out"), count()), ("precious", before));
+    }
+}
+
+#[test]
+fn the_output_may_replace_the_input() {
+    let folder = Folder::new();
+    let expected = folder.ovir("opt good.mlir").succeeds();
+    assert!(expected.contains("arith.constant 42"));
+    assert_eq!(folder.ovir("opt good.mlir -o good.mlir").succeeds(), "");
+    assert_eq!(folder.read("good.mlir"), expected);
+}
+
+#[test]
+fn formats_follow_extensions_and_standard_input_is_mlir() {
+    let folder = Folder::new();
+    let formats = [("ovir", "ovir"), ("mlir", "mlir"), ("bril", "bril"), ("json", "bril-json")];
+    for (extension, format) in formats {
+        let text = folder.ovir(&format!("opt good.mlir --emit {format}")).succeeds();
+        folder.ovir(&format!("opt good.mlir -o out.{extension}")).succeeds();
+        assert_eq!(folder.read(&format!("out.{extension}")), text);
+        assert_eq!(folder.ovir(&format!("run out.{extension}")).succeeds(), "42\n");
+        assert_eq!(finish(folder.spawn(&format!("opt --from {format}")), &text).succeeds(), text);
+    }
+    assert_eq!(finish(folder.spawn("opt"), PROGRAM), folder.ovir("opt good.mlir"));
+    finish(folder.spawn("run -"), "\n  )").fails(2, "<stdin>:2:3: error");
+}
+
+#[test]
+fn line_ends_and_a_byte_order_mark_change_nothing() {
+    let folder = Folder::new();
+    let bril = "# ARGS: 2\n@main(x: int) {\n  y: int = add x x;\n  print y;\n}\n";
+    for (name, text) in [("a.mlir", PROGRAM), ("a.bril", bril)] {
+        folder.write(name, text);
+        let expected = folder.ovir(&format!("opt {name}")).succeeds();
+        folder.write(name, format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")));
+        assert_eq!(folder.ovir(&format!("opt {name}")).succeeds(), expected);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let endless = "@main {\n  x: int = const 1;\n.again:\n  print x;\n  jmp .again;\n}";
+    let folder = Folder::new();
+    for command in ["opt", "run"] {
+        // The command writes nothing until its input has ended, by when the pipe is closed.
+        let mut child = folder.spawn(&format!("{command} - --from bril"));
+        drop(child.stdout.take());
+        finish(child, endless).succeeds();
+    }
+}
+
+#[test]
+fn reports_go_to_standard_error() {
+    let folder = Folder::new();
+    folder.write(
+        "f.ovir",
+        "core.func @f(%x: i8) -> i8 { %r = core.sub %x, %x : i8 core.return %r : i8 }",
+    );
+    folder.write("mine.rules", "rule cancel: (sub ?x ?x) => 0");
+    let command = "opt f.ovir --no-default-rules --rules mine.rules";
+    let expected = folder.ovir(command).succeeds();
+    for (flag, lines) in [
+        ("--stats", ["3 ops before, 3 after", "saturate", "1  unions by rule cancel"]),
+        ("--mlir-timing", ["parse", "saturate", "total"]),
+    ] {
+        let ran = folder.ovir(&format!("{command} {flag}"));
+        assert_eq!((ran.status, &ran.stdout), (0, &expected));
+        assert!(lines.iter().all(|line| ran.stderr.contains(line)), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn lists_name_what_there_is() {
+    let folder = Folder::new();
+    for (subject, entry) in [("ops", "arith.divsi"), ("passes", "iterations="), ("pipelines", "O3")]
+    {
+        assert!(folder.ovir(&format!("list {subject}")).succeeds().contains(entry));
+    }
+    let rules = folder.ovir("list rules").succeeds();
+    assert!(rules.lines().count() >= 100);
+    folder.write("all.rules", &rules);
+    let again = folder.ovir("list rules --no-default-rules --unchecked --rules all.rules");
+    assert_eq!(again.succeeds(), rules);
+}

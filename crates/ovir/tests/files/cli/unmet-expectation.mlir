@@ -1,0 +1,5 @@
+// RUN: opt --verify-diagnostics
+// expected-error @below {{something}}
+func.func @fine() {
+  return
+}
