@@ -11,6 +11,10 @@ pub const SYM_NAME: &str = "sym_name";
 pub const SYM_VISIBILITY: &str = "sym_visibility";
 /// A function's [`Attr::Type`].
 pub const FUNCTION_TYPE: &str = "function_type";
+/// An [`Attr::Array`] with a dictionary for each parameter of a function or a call.
+pub const ARG_ATTRS: &str = "arg_attrs";
+/// Likewise for each result.
+pub const RES_ATTRS: &str = "res_attrs";
 /// A call's [`Attr::Symbol`].
 pub const CALLEE: &str = "callee";
 /// The [`Attr::Symbol`] of the global whose address is taken.

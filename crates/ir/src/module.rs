@@ -71,6 +71,16 @@ impl Module {
         rayon::iter::once(&mut self.shell).chain(&mut self.functions)
     }
 
+    /// The unit at `index` of [`units`](Self::units).
+    pub fn unit(&self, index: usize) -> &Function {
+        index.checked_sub(1).map_or(&self.shell, |function| &self.functions[function])
+    }
+
+    /// The anchor of the unit at `index`, unless that is the shell.
+    pub fn anchor_of(&self, index: usize) -> Option<Inst> {
+        index.checked_sub(1).map(|function| self.anchors[function])
+    }
+
     /// How many instructions the module holds, a function counting as one besides its body.
     pub fn op_count(&self) -> usize {
         self.units().map(|unit| unit.walk().count()).sum()

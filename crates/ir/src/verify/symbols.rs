@@ -1,6 +1,7 @@
 //! Checks each use of a symbol against its definition.
 
 use super::{Check, passes, same_type, shape::missing};
+use crate::linkage::is_in_inner_symbol;
 use crate::{Function, Inst, Meaning, Memory, Symbols, Type, Value, attr};
 
 /// `anchor` is the place of `f` in the shell, or `None` for the shell itself.
@@ -23,10 +24,8 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
         }
     };
     // A module inside a function has symbols of its own, which are carried through unread.
-    let mut ancestors = std::iter::successors(f.parent(inst), |&parent| f.parent(parent));
-    let is_module = |parent| matches!(f.op(parent).meaning, Meaning::Module | Meaning::Function);
     check.or_else(|error| match anchor {
-        Some(_) if ancestors.any(|parent| parent != f.root() && is_module(parent)) => Ok(()),
+        Some(_) if is_in_inner_symbol(f, inst) => Ok(()),
         _ => Err(error),
     })
 }
