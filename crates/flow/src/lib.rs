@@ -12,6 +12,7 @@ mod loops;
 mod params;
 mod placement;
 pub mod ssa;
+pub mod tokens;
 mod uniform;
 mod verify;
 

@@ -1,6 +1,6 @@
 //! The ops that a run knows by name.
 
-use crate::{MODULE, Meaning, Op, OpDef, Prim, Symbol, Term};
+use crate::{MODULE, Meaning, Memory, Op, OpDef, Prim, Symbol, Term};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::{Mutex, PoisonError};
@@ -29,6 +29,7 @@ pub struct Staples {
     pub undefined: Op,
     pub jump: Op,
     pub select: Op,
+    pub begin: Op,
 }
 
 impl Default for Registry {
@@ -75,6 +76,7 @@ impl Registry {
             constant: find(|meaning| matches!(meaning, Meaning::Constant))?,
             undefined: find(|meaning| matches!(meaning, Meaning::Undefined))?,
             jump: find(|meaning| matches!(meaning, Meaning::Jump))?,
+            begin: find(|meaning| matches!(meaning, Meaning::Memory(Memory::Begin)))?,
             select: self.ops().find(|op| {
                 let term = op.as_pure().map(|pure| &pure.term);
                 matches!(term, Some(Apply(Prim::Select, [Operand(0), Operand(1), Operand(2)])))
