@@ -1,6 +1,6 @@
 //! Op definitions: the one entry from which everything learns about an op.
 
-use crate::{Function, Inst, RegionFlow, Signature, Term};
+use crate::{Function, Inst, RegionFlow, Relation, Signature, Slot, Term, Type, TypeClass};
 use std::any::Any;
 use std::hash::{Hash, Hasher};
 
@@ -140,6 +140,33 @@ pub enum Memory {
     Disjoint,
 }
 
+impl Memory {
+    /// The op as a function, in which a token is the state of all memory and a place is a pointer.
+    fn signature(self) -> Option<&'static Signature> {
+        use Slot::{Fixed, T, U};
+        const STATE: Slot = Fixed(Type::TOKEN);
+        const fn on_pointer(operands: &'static [Slot], result: Slot) -> Signature {
+            Signature::new(operands, result, TypeClass::POINTER)
+        }
+        const fn on_cell(operands: &'static [Slot], result: Slot) -> Signature {
+            let signature = on_pointer(operands, result);
+            Signature { u: TypeClass::CELL, relation: Relation::Cell, ..signature }
+        }
+        static LOAD: Signature = on_cell(&[STATE, T], U);
+        static STORE: Signature = on_cell(&[STATE, T, U], STATE);
+        static OFFSET: Signature = on_pointer(&[T, Fixed(Type::I64)], T);
+        static DISJOINT: Signature =
+            Signature { u: TypeClass::POINTER, ..on_pointer(&[T, U], Fixed(Type::I1)) };
+        match self {
+            Self::Load => Some(&LOAD),
+            Self::Store => Some(&STORE),
+            Self::Offset => Some(&OFFSET),
+            Self::Disjoint => Some(&DISJOINT),
+            _ => None,
+        }
+    }
+}
+
 impl OpDef {
     pub const fn new(name: &'static str, doc: &'static str, meaning: Meaning) -> Self {
         use Meaning::*;
@@ -221,6 +248,17 @@ impl OpDef {
     pub fn as_pure(&self) -> Option<&Pure> {
         match &self.meaning {
             Meaning::Pure(pure) => Some(pure),
+            _ => None,
+        }
+    }
+
+    /// The op's types in rules and in the e-graph, if it can appear there. A load is
+    /// `(state, pointer) -> cell` and a store `(state, pointer, cell) -> state`, which is not the
+    /// order of their operands in an instruction.
+    pub fn signature(&self) -> Option<&Signature> {
+        match &self.meaning {
+            Meaning::Pure(pure) => Some(&pure.signature),
+            Meaning::Memory(memory) => memory.signature(),
             _ => None,
         }
     }

@@ -1,4 +1,5 @@
-//! The types that a pure op admits. The verifier, the parser and the rule checker all read these.
+//! The types that an op admits as a function. The verifier, the parser and the rule checker all
+//! read these.
 
 use crate::{Scalar, Type, TypeData};
 use std::fmt;
@@ -12,10 +13,13 @@ impl TypeClass {
     pub const SIZED_INT: Self = Self(1);
     pub const INDEX: Self = Self(2);
     pub const FLOAT: Self = Self(4);
-    /// Every type that is no number.
-    pub const OTHER: Self = Self(8);
+    pub const POINTER: Self = Self(8);
+    const TOKEN: Self = Self(16);
+    const OTHER: Self = Self(32);
     pub const INT: Self = Self::SIZED_INT.or(Self::INDEX);
-    pub const ANY: Self = Self::INT.or(Self::FLOAT).or(Self::OTHER);
+    /// What memory can hold: anything but its own state.
+    pub const CELL: Self = Self::INT.or(Self::FLOAT).or(Self::POINTER).or(Self::OTHER);
+    pub const ANY: Self = Self::CELL.or(Self::TOKEN);
 
     #[inline]
     pub fn of(ty: Type) -> Self {
@@ -23,6 +27,8 @@ impl TypeClass {
             TypeData::Number(Scalar::Int(_)) => Self::SIZED_INT,
             TypeData::Number(_) => Self::FLOAT,
             TypeData::Index => Self::INDEX,
+            TypeData::Pointer(_) => Self::POINTER,
+            TypeData::Token => Self::TOKEN,
             _ => Self::OTHER,
         }
     }
@@ -50,7 +56,8 @@ impl fmt::Display for TypeClass {
             Self::INDEX => "index",
             Self::INT => "an integer",
             Self::FLOAT => "a float",
-            Self::OTHER => "no number",
+            Self::POINTER => "a pointer",
+            Self::CELL => "a value that a cell can hold",
             Self::ANY => "any type",
             _ if self.and(Self::INDEX).is_some() => "a number",
             _ => "a number other than index",
@@ -68,7 +75,7 @@ pub enum Slot {
     Fixed(Type),
 }
 
-/// How a conversion's result type `U` stands to its operand type `T`.
+/// How `U` stands to `T`. In a conversion, those are the types of the result and the operand.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Relation {
     Any,
@@ -77,6 +84,8 @@ pub enum Relation {
     SameWidth,
     /// Exactly one of them is `index`.
     OneIndex,
+    /// `T` is a pointer to `U`.
+    Cell,
 }
 
 impl Relation {
@@ -88,6 +97,7 @@ impl Relation {
             Self::Narrower => width(u) < width(t),
             Self::SameWidth => width(u) == width(t),
             Self::OneIndex => (t == Type::INDEX) != (u == Type::INDEX),
+            Self::Cell => matches!(*t.data(), TypeData::Pointer(cell) if cell == u),
         }
     }
 }
@@ -100,6 +110,7 @@ impl fmt::Display for Relation {
             Self::Narrower => "a result narrower than its operand",
             Self::SameWidth => "a result as wide as its operand",
             Self::OneIndex => "index as exactly one of its types",
+            Self::Cell => "a pointer to the type of its cell",
         })
     }
 }

@@ -3,9 +3,11 @@
 //! Each term starts with a type of its own, and each op's signature merges some of them and bounds
 //! others. The sets that are left become the rule's types. Conversions order those by width, and
 //! pushing least and greatest widths along that order shows a rule that could never apply.
+//! A pointer's type and its cell's determine each other, so merging either merges the other.
 
 use crate::{Literal, TypeBound};
 use ovir_ir::{Diagnostic, Loc, Op, Relation, Scalar, Type, TypeClass};
+use rustc_hash::FxHashMap;
 
 /// The types that have literals and a width.
 pub const NUMBER: TypeClass = TypeClass::INT.or(TypeClass::FLOAT);
@@ -18,7 +20,9 @@ struct Unknown {
     loc: Loc,
 }
 
-struct Conversion {
+/// One use of an op whose two types are related.
+#[derive(Clone, Copy)]
+struct Link {
     op: Op,
     relation: Relation,
     from: usize,
@@ -30,7 +34,9 @@ struct Conversion {
 #[derive(Default)]
 pub struct Inference {
     unknowns: Vec<Unknown>,
-    conversions: Vec<Conversion>,
+    conversions: Vec<Link>,
+    /// From a pointer to its cell.
+    accesses: Vec<Link>,
     literals: Vec<(Literal, usize, Loc)>,
 }
 
@@ -48,6 +54,7 @@ impl Inference {
     pub fn clear(&mut self) {
         self.unknowns.clear();
         self.conversions.clear();
+        self.accesses.clear();
         self.literals.clear();
     }
 
@@ -68,9 +75,12 @@ impl Inference {
         ty
     }
 
-    pub fn convert(&mut self, op: Op, relation: Relation, [from, to]: [usize; 2], loc: Loc) {
-        if relation != Relation::Any {
-            self.conversions.push(Conversion { op, relation, from, to, loc });
+    pub fn relate(&mut self, op: Op, relation: Relation, [from, to]: [usize; 2], loc: Loc) {
+        let link = Link { op, relation, from, to, loc };
+        match relation {
+            Relation::Any => {}
+            Relation::Cell => self.accesses.push(link),
+            _ => self.conversions.push(link),
         }
     }
 
@@ -91,7 +101,47 @@ impl Inference {
         Ok(())
     }
 
-    pub fn solve(&self) -> Result<Solution, Diagnostic> {
+    /// Merges the cells of one pointer and the pointers to one cell, and keeps one access of each.
+    fn merge_accesses(&mut self) -> Result<(), Diagnostic> {
+        let mut next = 0;
+        while let Some(&Link { op, from, to, loc, .. }) = self.accesses.get(next) {
+            let shares_a_type = |other: &&Link| {
+                self.root(other.from) == self.root(from) || self.root(other.to) == self.root(to)
+            };
+            let Some(&earlier) = self.accesses[..next].iter().find(shares_a_type) else {
+                next += 1;
+                continue;
+            };
+            let merged = self.unify(earlier.from, from).and_then(|()| self.unify(earlier.to, to));
+            merged.map_err(|[held, used]| {
+                let message = format!("`{}` uses as {used} a cell that holds {held}", op.name);
+                Diagnostic::new(loc, message).note(earlier.loc, "it holds that here")
+            })?;
+            self.accesses.remove(next);
+            next = 0;
+        }
+        Ok(())
+    }
+
+    /// Checks that following cells never leads back to a pointer's own type.
+    fn check_finite(&self) -> Result<(), Diagnostic> {
+        let cells: FxHashMap<usize, usize> =
+            self.accesses.iter().map(|link| (self.root(link.from), self.root(link.to))).collect();
+        for link in &self.accesses {
+            let below =
+                std::iter::successors(Some(self.root(link.to)), |ty| cells.get(ty).copied());
+            if below.take(cells.len()).any(|ty| ty == self.root(link.from)) {
+                let message =
+                    format!("`{}` needs a pointer whose type contains itself", link.op.name);
+                return Err(Diagnostic::new(link.loc, message));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn solve(&mut self) -> Result<Solution, Diagnostic> {
+        self.merge_accesses()?;
+        self.check_finite()?;
         let mut renumbered = Vec::with_capacity(self.unknowns.len());
         let (mut types, mut locs) = (Vec::new(), Vec::new());
         for (index, unknown) in self.unknowns.iter().enumerate() {
@@ -101,8 +151,8 @@ impl Inference {
                 locs.push(unknown.loc);
             }
         }
-        let relation = |c: &Conversion| (c.relation, renumbered[c.from], renumbered[c.to]);
-        let relations = self.conversions.iter().map(relation).collect();
+        let relation = |c: &Link| (c.relation, renumbered[c.from], renumbered[c.to]);
+        let relations = self.conversions.iter().chain(&self.accesses).map(relation).collect();
         let solution = Solution { renumbered, types, locs, relations };
         self.check_literals(&solution, &self.widths(&solution)?)?;
         Ok(solution)

@@ -5,6 +5,7 @@
 mod finish;
 mod infer;
 mod lexer;
+mod memory;
 mod parser;
 mod print;
 mod rule;

@@ -3,7 +3,7 @@
 use crate::finish::{Places, default_widths, renumber};
 use crate::infer::{Inference, NUMBER, Solution};
 use crate::lexer::{self, Token};
-use crate::{DEFAULT_PREFIX, Expr, ExprKind, Rule, TypeBound, Variable};
+use crate::{DEFAULT_PREFIX, Expr, ExprKind, Rule, TypeBound, Variable, memory};
 use logos::{Lexer, Logos};
 use ovir_ir::{
     Diagnostic, Loc, Meaning, Op, Registry, Signature, Slot, Source, Type, TypeClass, did_you_mean,
@@ -27,6 +27,7 @@ pub fn parse(source: &Source, registry: &Registry) -> Parsed<Vec<Rule>> {
         inference: Inference::default(),
         variables: Vec::new(),
         first_uses: Vec::new(),
+        op_locs: Vec::new(),
         terms: 0,
         depth: 0,
     };
@@ -52,6 +53,7 @@ struct Parser<'a> {
     inference: Inference,
     variables: Vec<Variable>,
     first_uses: Vec<Loc>,
+    op_locs: Vec<Loc>,
     terms: usize,
     /// How many of the parentheses before the next token are still open.
     depth: usize,
@@ -133,6 +135,7 @@ impl<'a> Parser<'a> {
 
         self.inference.clear();
         self.first_uses.clear();
+        self.op_locs.clear();
         self.terms = 0;
         let lhs_loc = self.loc();
         let lhs = self.expr()?;
@@ -164,6 +167,7 @@ impl<'a> Parser<'a> {
         };
         renumber(&mut rule, &renumbered);
         default_widths(&mut rule);
+        memory::check(&rule, is_reversible, &self.op_locs)?;
 
         let places =
             Places { sides: [lhs_loc, rhs_loc], variables: &self.first_uses, types: &locs };
@@ -269,6 +273,7 @@ impl<'a> Parser<'a> {
             return self.bits(loc);
         }
         let (op, signature) = self.op(name).map_err(|message| Diagnostic::new(loc, message))?;
+        self.op_locs.push(loc);
         let mut generic = [None; 2];
         let mut type_of = |slot, inference: &mut Inference| {
             let mut fresh = |bound| inference.fresh(bound, loc);
@@ -301,7 +306,7 @@ impl<'a> Parser<'a> {
             return Err(Diagnostic::new(loc, message));
         }
         if let [Some(t), Some(u)] = generic {
-            self.inference.convert(op, signature.relation, [t, u], loc);
+            self.inference.relate(op, signature.relation, [t, u], loc);
         }
         Ok(Expr { kind: ExprKind::Apply(op, args), ty })
     }
@@ -323,16 +328,23 @@ impl<'a> Parser<'a> {
     fn op(&mut self, name: &str) -> Result<(Op, Signature), String> {
         self.full_name.clear();
         self.full_name.extend([if name.contains('.') { "" } else { DEFAULT_PREFIX }, name]);
+        let usable = || self.registry.ops().filter(|op| op.signature().is_some()).map(|op| op.name);
         let Some(op) = self.registry.get(&self.full_name) else {
-            let pure = || self.registry.ops().filter(|op| op.as_pure().is_some()).map(|op| op.name);
-            let short = pure().filter_map(|name| name.strip_prefix(DEFAULT_PREFIX));
-            let hint = did_you_mean(name, pure().chain(short).chain(["bits"]));
+            let short = usable().filter_map(|name| name.strip_prefix(DEFAULT_PREFIX));
+            let hint = did_you_mean(name, usable().chain(short).chain(["bits"]));
             return Err(format!("unknown op `{name}`{hint}"));
         };
+        if let Some(&signature) = op.signature() {
+            return Ok((op, signature));
+        }
         let subject = match &op.meaning {
-            Meaning::Pure(pure) => return Ok((op, pure.signature)),
             Meaning::Constant => return Err("a constant is written as a literal or as `#c`".into()),
-            Meaning::Memory(_) => "memory",
+            Meaning::Memory(_) => {
+                let siblings =
+                    usable().filter(|other| other.split('.').next() == Some(op.dialect()));
+                let siblings = siblings.collect::<Vec<_>>().join("`, `");
+                return Err(format!("rules about memory can use `{siblings}`, but not `{name}`"));
+            }
             Meaning::Call => "calls",
             _ => "effects or control flow",
         };

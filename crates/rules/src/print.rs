@@ -27,10 +27,10 @@ impl<'a> Printer<'a> {
         let mut is_evident = vec![false; rule.types.len()];
         let mut note_fixed_slots = |expr: &Expr| {
             if let ExprKind::Apply(op, args) = &expr.kind
-                && let Some(pure) = op.as_pure()
+                && let Some(signature) = op.signature()
             {
-                let operands = pure.signature.operands.iter().zip(args);
-                for (slot, term) in operands.chain([(&pure.signature.result, expr)]) {
+                let operands = signature.operands.iter().zip(args);
+                for (slot, term) in operands.chain([(&signature.result, expr)]) {
                     is_evident[term.ty] |= matches!(slot, Slot::Fixed(_));
                 }
             }

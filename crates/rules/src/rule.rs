@@ -18,7 +18,7 @@ pub struct Rule {
     pub variables: Vec<Variable>,
     /// What each of the rule's types may be. An [`Expr`] names one by its index here.
     pub types: Vec<TypeBound>,
-    /// The operand and result type of each conversion, and how they must stand.
+    /// How pairs of types must stand: a conversion's operand and result, or a pointer and its cell.
     pub relations: Vec<(Relation, usize, usize)>,
 }
 
@@ -50,7 +50,7 @@ pub enum ExprKind {
     Literal(Literal),
     /// `(bits ?x)`: the width of the type with this index.
     Bits(usize),
-    /// A pure op.
+    /// An op that has a [signature](ovir_ir::OpDef::signature).
     Apply(Op, Vec<Expr>),
 }
 

@@ -30,6 +30,7 @@ rule sign-mask: (sub 0 (lshr ?x (sub (bits ?x) 1))) => (ashr ?x (sub (bits ?x) 1
 rule narrow: (smax ?x min)=>?x if (ult (bits ?x) 32)
 rule floats: (fma ?x -0.0 1e300) => (select (folt ?x -inf) nan 2)
 rule chars: (ceq ?x ?x) => 1
+rule past: (mem.load:i8 (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q) if (mem.disjoint ?p ?q)
 inexact rule reciprocal: (fdiv ?x #c) => (fmul ?x (fdiv 1 #c))";
 
 #[test]
@@ -44,6 +45,7 @@ fn prints_what_it_read() {
         rule narrow: (smax ?x min) => ?x if (ult (bits:i64 ?x) 32)
         rule floats: (fma ?x -0.0 1e300) => (select (folt ?x -inf) nan 2)
         rule chars: (ceq ?x ?x) => 1
+        rule past: (mem.load:i8 (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q) if (mem.disjoint ?p ?q)
         inexact rule reciprocal: (fdiv ?x #c) => (fmul ?x (fdiv 1 #c))
     "#]]
     .assert_eq(&print(SAMPLE));
@@ -53,7 +55,7 @@ fn prints_what_it_read() {
 
 #[test]
 fn printed_rules_parse_back() {
-    let built_in = ovir_core::RULE_FILES.iter().map(|&(_, text)| text);
+    let built_in = ovir_core::RULE_FILES.iter().chain(ovir_mem::RULE_FILES).map(|&(_, text)| text);
     for rule in built_in.chain([SAMPLE]).flat_map(|text| parse(text).unwrap()) {
         let again = parse(&rule.to_string()).unwrap().remove(0);
         assert_eq!(again.to_string(), rule.to_string());
@@ -107,7 +109,6 @@ fn errors_name_the_place_and_the_cause() {
         "rul r: (add ?x 0) => ?x",
         "rule r: (add ?x 0) =>\nrule s: (sub ?x 0) => ?x",
         "rule r: (add ?x\n",
-        "rule r: (mem.load (mem.store ?m ?p ?v) ?p) => ?v",
         "rule r: (direct.call @gcd ?x ?x) => ?x",
         "rule r: (add {flag = ?f} ?x 0) => ?x",
         "op dsp.twice(?a) = (add ?a ?a) cost 1",
@@ -146,13 +147,76 @@ fn errors_name_the_place_and_the_cause() {
         test:1:1: expected `rule`, found `rul`; did you mean `rule`?
         test:2:1: expected the rest of the term, found `rule`
         test:1:16: the file ends in the middle of a rule
-        test:1:10: rules about memory are not supported: `mem.load` is not a pure op
         test:1:10: rules about calls are not supported: `direct.call` is not a pure op
         test:1:14: patterns over an op's attributes are not supported
         test:1:1: `op` definitions are not supported in rule files
         test:1:329: terms nest past the limit of 64 levels
         test:1:3011: this rule is past the limit of 1000 terms
     "#]].assert_eq(&errors);
+}
+
+#[test]
+fn the_types_of_two_places_are_independent_unless_tied() {
+    let admits = |text: &str, stored: Type, loaded: Type| {
+        let rule = parse(text).unwrap().remove(0);
+        let mut types = vec![Type::TOKEN; rule.types.len()];
+        types[rule.lhs.ty] = loaded;
+        let given = [Type::TOKEN, Type::pointer(stored), stored, Type::pointer(loaded)];
+        rule.variables.iter().zip(given).for_each(|(variable, ty)| types[variable.ty] = ty);
+        rule.admits(&types) && rule.variables.iter().map(|v| types[v.ty]).eq(given)
+    };
+    let past = "rule r: (mem.load (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q)";
+    assert!(admits(past, Type::I8, Type::I8));
+    assert!(admits(past, Type::pointer(Type::F32), Type::I8));
+    assert!(!admits(past, Type::TOKEN, Type::I8));
+    let tied = "rule r: (mem.load (mem.store ?m ?p ?v) ?q) => ?v";
+    assert!(admits(tied, Type::pointer(Type::F32), Type::pointer(Type::F32)));
+    assert!(!admits(tied, Type::F32, Type::I8));
+}
+
+#[test]
+fn misplaced_and_mistyped_memory_ops_are_errors() {
+    let bad = [
+        "(mem.store (mem.store ?m ?p ?v) ?p ?w) => (mem.store ?m ?p ?w)",
+        "(mem.load (mem.store ?m ?p 0) ?p) <=> (and (mem.load ?m ?p) 0)",
+        "(mem.load ?m ?p) => 0 if (eq (mem.load ?m ?p) 0)",
+        "(mem.lea ?p ?i) => ?p if (mem.disjoint ?p (mem.lea ?p ?i))",
+        "(mem.disjoint ?p ?p) => 0",
+        "(mem.load:i1 ?m ?p) => (mem.disjoint ?p ?p)",
+        "(mem.load (select ?c ?m ?n) ?p) => (mem.load ?m ?p)",
+        "(mem.store ?m ?p ?v) => (select 1 ?m ?m)",
+        "(mem.store ?m ?p ?m) => ?m",
+        "(mem.store ?m ?p ?p) => ?m",
+        "(mem.store (mem.store ?m ?p ?q) ?q ?p) => ?m",
+        "(mem.load:i8 (mem.store ?m ?p 1.5) (mem.lea ?p 1)) => 0",
+        "(mem.load ?m 0) => 0",
+        "(mem.load ?p) => 0",
+        "(mem.lea ?p ?i:i32) => ?p",
+        "(mem.lea ?p 0) => 0",
+        "(mem.laod ?m ?p) => 0",
+        "(mem.free ?m ?p) => ?m",
+    ];
+    let error = |text| parse(&format!("rule r: {text}")).unwrap_err() + "\n";
+    expect![[r#"
+        test:1:52: `mem.store` cannot stand on the right side: a rule may match a store, but never creates a state
+        test:1:20: `mem.store` cannot stand in a `<=>`: a rule may match a store, but never creates a state
+        test:1:39: `mem.load` cannot stand in a guard, which asks only about what was matched
+        test:1:35: `mem.disjoint` takes only variables
+        test:1:10: `mem.disjoint` can stand only in a guard
+        test:1:33: `mem.disjoint` can stand only in a guard
+        test:1:20: `core.select` cannot take a state; only loads and stores do
+        test:1:34: `core.select` cannot take a state; only loads and stores do
+        test:1:26: `mem.store` needs a value that a cell can hold here, but this is !mem.token
+        test:1:10: `mem.store` needs a pointer whose type contains itself
+        test:1:21: `mem.store` needs a pointer whose type contains itself
+        test:1:10: `mem.load` uses as i8 a cell that holds a float
+        test:1:22: `mem.load` needs a pointer here, but this is a number
+        test:1:10: `mem.load` takes 2 operands, not 1
+        test:1:21: `mem.lea` needs i64 here, but this is i32
+        test:1:27: the right side is a number, but the left is a pointer
+        test:1:10: unknown op `mem.laod`; did you mean `mem.load`?
+        test:1:10: rules about memory can use `mem.lea`, `mem.load`, `mem.store`, `mem.disjoint`, but not `mem.free`
+    "#]].assert_eq(&bad.map(error).concat());
 }
 
 #[test]
