@@ -3,9 +3,11 @@
 
 mod branches;
 mod function;
+mod tuples;
 
 pub use branches::{BRANCH, CASE_VALUES, JUMP, SWITCH};
-pub use function::{ARG_ATTRS, FUNC, RES_ATTRS};
+pub use function::{FUNC, FUNCTION};
+pub use tuples::{EXTRACT, TUPLE};
 
 use ovir_ir::{Attr, Type, attr};
 use ovir_syntax::Piece::{self, Custom, Dictionary, Gives, Operand, Token};

@@ -8,7 +8,7 @@ ops! {
     CALL = OpDef::new("direct.call", "Calls a function and gives its results.", Meaning::Call)
         .cost(10).upstream("func.call").interfaces(&[&syntax::CALL]);
     CALL_VALUE = OpDef::new("direct.call_value", "Calls its first operand with the others.", Meaning::CallValue)
-        .cost(12);
+        .cost(12).upstream("func.call_indirect").interfaces(&[&syntax::CALL_VALUE]);
     IF = OpDef::new("direct.if", "Runs the first region if the condition holds, else the second, which may be empty.", Meaning::Regions(flow::IF))
         .verify(verify::if_op).upstream("scf.if").interfaces(&[&syntax::IF]);
     FOR = OpDef::new("direct.for", "Runs its region for each count from a lower bound, by a step, below an upper bound.", Meaning::Regions(flow::FOR))

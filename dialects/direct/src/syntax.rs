@@ -11,7 +11,11 @@ ovir_syntax::forms! {
     pub CALL = [
         Piece::Symbol(attr::CALLEE), Token("("), Operands(Listed), Token(")"), Dictionary, Token(":"),
         Piece::Signature
-    ].properties(&["arg_attrs", "res_attrs", "no_inline"]);
+    ].properties(&[attr::ARG_ATTRS, attr::RES_ATTRS, "no_inline"]);
+    pub CALL_VALUE = [
+        Operand(T), Token("("), Operands(Listed), Token(")"), Dictionary, Token(":"),
+        Piece::Type(T), Custom(&Callee)
+    ].properties(&[attr::ARG_ATTRS, attr::RES_ATTRS]);
     pub IF = [Operand(Ty::BOOL), Arrow, Block(YIELD), Custom(&Else), Dictionary];
     pub FOR = [Flag("unsigned", attr::UNSIGNED), Custom(&For), Dictionary];
     pub WHILE = [Custom(&While), Token("do"), Piece::Region, Piece::Attributes];
@@ -72,6 +76,27 @@ pub fn print_carried<'a>(
     let starts = print_bindings(p, op, params)?;
     op.check_types(op.results_left(), op.f.types(starts))?;
     p.pieces(op, &[Arrow])
+}
+
+/// No text: the types of the arguments and the results are those of the function type `T`.
+struct Callee;
+
+const NOT_A_FUNCTION: &str = "needs a function to call";
+
+impl Clause for Callee {
+    fn parse<'a>(&self, _: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
+        let signature = op.bound(T).and_then(Type::as_function);
+        let (params, results) = signature.ok_or_else(|| op.error(NOT_A_FUNCTION))?;
+        results.iter().for_each(|&ty| op.gives(Ty::Is(ty)));
+        op.list_types(params)
+    }
+
+    fn print<'a>(&self, _: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
+        let (params, results) = op.bound(T)?.as_function().ok_or(NOT_A_FUNCTION)?;
+        let (arguments, given) = (op.listed(), op.results());
+        op.check_types(arguments, params.iter().copied())?;
+        op.check_types(given, results.iter().copied())
+    }
 }
 
 /// `else {...}`, or nothing for a region without blocks.

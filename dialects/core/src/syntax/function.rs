@@ -1,17 +1,17 @@
 //! The form of a function: `private @name(%a: i32 {attrs}) -> (i32 {attrs}) attributes {...} {...}`.
 
+use ovir_ir::attr::{ARG_ATTRS, RES_ATTRS};
 use ovir_ir::{Attr, Attrs, NamedAttr, Type, attr};
-use ovir_syntax::Piece::Custom;
-use ovir_syntax::{Clause, Draft, Entry, Fit, Parsed, Parser, Parts, Printer, Syntax};
-
-/// A dictionary for each parameter of a function or a call.
-pub const ARG_ATTRS: &str = "arg_attrs";
-/// A dictionary for each result.
-pub const RES_ATTRS: &str = "res_attrs";
+use ovir_syntax::Piece::{self, Custom, Dictionary, Gives, Symbol, Token};
+use ovir_syntax::Ty::T;
+use ovir_syntax::{Clause, Draft, Entry, Fit, Parsed, Parser, Parts, Printer};
 
 const VISIBILITIES: [&str; 3] = ["private", "public", "nested"];
 
-pub static FUNC: Syntax = Syntax::new(&[Custom(&Function)]).properties(&["no_inline"]);
+ovir_syntax::forms! {
+    pub FUNC = [Custom(&Function)].properties(&["no_inline"]);
+    pub FUNCTION = [Gives(T), Dictionary, Symbol(attr::VALUE), Token(":"), Piece::Type(T)];
+}
 
 struct Function;
 
