@@ -13,12 +13,20 @@ const MIXER: u64 = 0x0100_0000_01B3;
 impl Builder<'_> {
     /// Observes some of the latest values. The rest may be dead, or used on one path only.
     pub(super) fn observe_some(&mut self) {
-        for value in self.scope[self.scope.len().saturating_sub(4)..].to_vec() {
+        for at in self.scope.len().saturating_sub(4)..self.scope.len() {
+            let value = self.scope[at];
             match self.f.ty(value).scalar() {
                 _ if self.one_in(3) => {}
                 Some(_) => self.observe(value),
                 None => self.observe_cells(value),
             }
+        }
+    }
+
+    /// Later ops often mask a wrong value, so some are observed at once.
+    pub(super) fn perhaps_observe(&mut self, value: Value) {
+        if self.one_in(3) {
+            self.observe(value);
         }
     }
 

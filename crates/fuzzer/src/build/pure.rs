@@ -22,9 +22,12 @@ impl Builder<'_> {
             let uses: Vec<_> = uses.filter(|found| found.is_within(self.palette)).collect();
             if !uses.is_empty() {
                 let Use { op, operands, result } = pick(self.rng, &uses);
-                let operands = self.values(operands);
-                self.apply(op, operands, *result);
-                return;
+                let mut values = self.values(operands);
+                if values.len() == 2 && self.one_in(3) {
+                    values[1] = self.random_constant(operands[1]);
+                }
+                let value = self.apply(op, values, *result);
+                return self.perhaps_observe(value);
             }
         }
     }
@@ -54,8 +57,8 @@ impl Builder<'_> {
                 false => self.value(types[variable.ty]),
             });
             let variables: Vec<_> = variables.collect();
-            self.instantiate(&rule.lhs, &types, &variables);
-            return;
+            let value = self.instantiate(&rule.lhs, &types, &variables);
+            return self.perhaps_observe(value);
         }
     }
 
