@@ -12,14 +12,17 @@ from pathlib import Path
 
 from harness import Case, expect_same, files, output, run_cases, tool
 
+# Upstream ops that pass through, such as `func.constant`, cannot verify against Ovir's functions.
+PARSE_ONLY = ["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false"]
+
 
 def check(ovir: Path, mlir_opt: Path, path: Path) -> None:
     source = path.read_text(encoding="utf-8")
     split = ["--split-input-file"] if "// -----" in map(str.strip, source.splitlines()) else []
 
-    def generic(text: str) -> str:
+    def generic(text: str, *options: str) -> str:
         flags = [*split, "--allow-unregistered-dialect", "--mlir-print-op-generic"]
-        return output(mlir_opt, *flags, stdin=text)
+        return output(mlir_opt, *flags, *options, stdin=text)
 
     def optimize(*flags: str) -> str:
         return output(ovir, "opt", *split, *flags, path)
@@ -28,7 +31,7 @@ def check(ovir: Path, mlir_opt: Path, path: Path) -> None:
     optimized = optimize("-O2", "--verify-each", "-j1")
     generic(optimized)
     expect_same("-j2", optimize("-O2", "-j2"), optimized)
-    generic(optimize("-O0", "--emit", "ovir", "--mlir-print-op-generic"))
+    generic(optimize("-O0", "--emit", "ovir", "--mlir-print-op-generic"), *PARSE_ONLY)
 
 
 def main() -> int:
