@@ -9,37 +9,42 @@ use ovir_ir::{Choice, Destination, Function, Inst, Meaning, Memory, Transfer, Va
 use ovir_pass::Stats;
 use smallvec::SmallVec;
 
-pub fn remove(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
-    let mut liveness = Liveness {
-        f,
-        flow,
-        insts: EntitySet::with_capacity(f.inst_capacity()),
-        values: EntitySet::with_capacity(f.value_capacity()),
-        param_positions: SecondaryMap::new(),
-        writes_to: SecondaryMap::new(),
-        pending: Vec::new(),
-    };
-    liveness.mark_roots();
-    liveness.propagate();
-    let Liveness { insts, values, .. } = liveness;
+pub(crate) fn remove(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
+    let mut liveness = Liveness::new(f, flow, EntitySet::new());
+    let params = f.entry(f.body()).into_iter().flat_map(|entry| f.params(entry));
+    params.for_each(|&param| liveness.mark_value(param));
+    liveness.propagate(|_| {});
+    liveness.live.sweep(f, flow, stats)
+}
 
-    let dead_params =
-        flow.segments().flat_map(|s| flow.params(f, s)).filter(|&&p| !values.contains(p));
-    let dead_params = dead_params.count();
-    if dead_params > 0 {
-        remove_params(f, flow, |param| !values.contains(param));
-    }
-    let mut dead_insts = 0;
-    for segment in flow.segments() {
-        if let Destination::Block(block) = flow.head(segment) {
-            let before = f.insts(block).len();
-            f.retain_insts(block, |inst| insts.contains(inst));
-            dead_insts += before - f.insts(block).len();
+/// What has been marked.
+pub struct Live {
+    pub insts: EntitySet<Inst>,
+    pub values: EntitySet<Value>,
+}
+
+impl Live {
+    /// Removes all else, the entry's parameters included. Returns whether there was anything.
+    pub fn sweep(&self, f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
+        let Self { insts, values } = self;
+        let dead_params =
+            flow.segments().flat_map(|s| flow.params(f, s)).filter(|&&p| !values.contains(p));
+        let dead_params = dead_params.count();
+        if dead_params > 0 {
+            remove_params(f, flow, |param| !values.contains(param));
         }
+        let mut dead_insts = 0;
+        for segment in flow.segments() {
+            if let Destination::Block(block) = flow.head(segment) {
+                let before = f.insts(block).len();
+                f.retain_insts(block, |inst| insts.contains(inst));
+                dead_insts += before - f.insts(block).len();
+            }
+        }
+        stats.add("dead parameters removed", dead_params);
+        stats.add("dead ops removed", dead_insts);
+        dead_params + dead_insts > 0
     }
-    stats.add("dead parameters removed", dead_params);
-    stats.add("dead ops removed", dead_insts);
-    dead_params + dead_insts > 0
 }
 
 enum Mark {
@@ -47,11 +52,13 @@ enum Mark {
     Value(Value),
 }
 
-struct Liveness<'a> {
+/// The marking of one function, which a pass over the whole module may go on adding to.
+pub struct Liveness<'a> {
     f: &'a Function,
     flow: &'a Flow,
-    insts: EntitySet<Inst>,
-    values: EntitySet<Value>,
+    pub live: Live,
+    /// The instructions that do not need their operands just for being live.
+    deferred: EntitySet<Inst>,
     /// The segment of each parameter that arguments set, and its place counted from the last.
     param_positions: SecondaryMap<Value, Option<(Segment, u32)>>,
     /// The stores to each allocation and its frees, which live only if something else uses it.
@@ -59,10 +66,23 @@ struct Liveness<'a> {
     pending: Vec<Mark>,
 }
 
-impl Liveness<'_> {
+impl<'a> Liveness<'a> {
+    /// Marks the effects. The operands of those that are `deferred` are left to the caller to mark.
+    pub fn new(f: &'a Function, flow: &'a Flow, deferred: EntitySet<Inst>) -> Self {
+        let live = Live {
+            insts: EntitySet::with_capacity(f.inst_capacity()),
+            values: EntitySet::with_capacity(f.value_capacity()),
+        };
+        let (param_positions, writes_to) = (SecondaryMap::new(), SecondaryMap::new());
+        let pending = Vec::new();
+        let mut liveness = Self { f, flow, live, deferred, param_positions, writes_to, pending };
+        liveness.mark_roots();
+        liveness
+    }
+
     fn mark_roots(&mut self) {
         let (f, flow) = (self.f, self.flow);
-        self.insts.insert(f.root());
+        self.live.insts.insert(f.root());
         for segment in flow.segments() {
             let params = flow.params(f, segment);
             if !flow.is_reachable(segment) {
@@ -73,7 +93,7 @@ impl Liveness<'_> {
                 params.iter().chain(operands).for_each(|&value| self.mark_value(value));
                 continue;
             }
-            if !params.is_empty() {
+            if !params.is_empty() && segment != flow.reverse_postorder()[0] {
                 self.register_params(segment, params);
             }
             for &inst in flow.insts(f, segment) {
@@ -97,7 +117,7 @@ impl Liveness<'_> {
         let first = flow.incoming(segment).next().filter(|_| !is_sealed);
         let (fixed, passed) =
             params.split_at(params.len() - first.map_or(0, |i| i.edge.args.len()));
-        self.values.extend(fixed.iter().copied());
+        self.live.values.extend(fixed.iter().copied());
         for (position, &param) in (0..).zip(passed.iter().rev()) {
             self.param_positions[param] = Some((segment, position));
         }
@@ -128,23 +148,27 @@ impl Liveness<'_> {
         }
     }
 
-    fn mark_inst(&mut self, inst: Inst) {
-        if self.insts.insert(inst) {
+    pub fn mark_inst(&mut self, inst: Inst) {
+        if self.live.insts.insert(inst) {
             self.pending.push(Mark::Inst(inst));
         }
     }
 
-    fn mark_value(&mut self, value: Value) {
-        if self.values.insert(value) {
+    pub fn mark_value(&mut self, value: Value) {
+        if self.live.values.insert(value) {
             self.pending.push(Mark::Value(value));
         }
     }
 
-    fn propagate(&mut self) {
+    /// Marks all that the marks so far need, and tells `found` each value that became live.
+    pub fn propagate(&mut self, mut found: impl FnMut(Value)) {
         while let Some(mark) = self.pending.pop() {
             match mark {
                 Mark::Inst(inst) => self.visit_inst(inst),
-                Mark::Value(value) => self.visit_value(value),
+                Mark::Value(value) => {
+                    self.visit_value(value);
+                    found(value);
+                }
             }
         }
     }
@@ -157,7 +181,9 @@ impl Liveness<'_> {
         let own = exit
             .filter(|&(last, _)| last == inst)
             .map_or(operands.len(), |(_, t)| own_count(t, operands.len()));
-        operands[..own].iter().for_each(|&operand| self.mark_value(operand));
+        if !self.deferred.contains(inst) {
+            operands[..own].iter().for_each(|&operand| self.mark_value(operand));
+        }
         for &block in f.regions(inst).iter().flat_map(|&region| f.blocks(region)) {
             let terminator = f.insts(block).last().filter(|&&last| f.op(last).is_terminator);
             terminator.into_iter().for_each(|&terminator| self.mark_inst(terminator));

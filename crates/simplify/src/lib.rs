@@ -5,10 +5,13 @@ mod blocks;
 mod branches;
 mod conditions;
 mod dead;
-mod decide;
 mod params;
 
+pub use dead::{Live, Liveness};
+pub use params::{forward_uniform, joins};
+
 use ovir_flow::Flow;
+use ovir_flow::tokens::by_position;
 use ovir_ir::{Function, Staples};
 use ovir_pass::{Changed, Pass, PassDef, Stats};
 
@@ -63,6 +66,6 @@ pub fn pass(staples: Staples) -> PassDef {
     let doc =
         "Folds constant branches, merges blocks, and removes dead code and needless parameters.";
     PassDef::new("simplify", doc, &[], move |_| {
-        Pass::refining(move |f, _, stats| Ok(simplify(f, staples, stats).changed))
+        Pass::refining(move |f, _, stats| Ok(by_position(f, staples.begin, |f| simplify(f, staples, stats).changed)))
     })
 }

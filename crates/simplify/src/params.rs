@@ -1,13 +1,12 @@
 //! Replaces each parameter that only ever receives one value.
 
-use crate::decide::decide;
 use ovir_flow::{Flow, Incoming, Join, replace_uniform};
-use ovir_ir::{Choice, Function, Substitution};
+use ovir_ir::{Choice, Function, Substitution, Type};
 use ovir_pass::Stats;
 use smallvec::SmallVec;
 
-/// Only the uses change. The parameter is left dead.
-pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
+/// Each parameter that arguments set, other than a token, in the order of [`Flow::preorder`].
+pub fn joins(f: &Function, flow: &Flow) -> Vec<Join> {
     let mut joins = Vec::new();
     for &segment in flow.preorder() {
         let params = flow.params(f, segment);
@@ -24,10 +23,14 @@ pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool
         }
     }
     // A loop's counter is set by the loop, not by an argument.
-    joins.retain(|join| !join.inputs.is_empty());
+    joins.retain(|join| !join.inputs.is_empty() && f.ty(join.param) != Type::TOKEN);
+    joins
+}
 
+/// Only the uses change. The parameter is left dead.
+pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool {
     let mut replaced = Substitution::default();
-    if !replace_uniform(f, flow, &joins, &mut replaced) {
+    if !replace_uniform(f, flow, &joins(f, flow), &mut replaced) {
         return false;
     }
     // A parameter that shares its arguments with a needed one stays, and must not count each time.
@@ -42,5 +45,5 @@ pub fn forward_uniform(f: &mut Function, flow: &Flow, stats: &mut Stats) -> bool
 fn may_be_taken(f: &Function, incoming: &Incoming<'_>) -> bool {
     let starts_loop = matches!(incoming.transfer.choice, Choice::StartCount(_));
     !starts_loop
-        || decide(f, incoming.transfer, |value| value).is_none_or(|edge| edge == incoming.edge)
+        || incoming.transfer.decide(f, |value| value).is_none_or(|edge| edge == incoming.edge)
 }
