@@ -3,6 +3,7 @@
 use crate::{
     Attrs, Block, Diagnostic, Function, Inst, Loc, Meaning, NewInst, OpDef, Symbol, Type, attr,
 };
+use cranelift_entity::EntitySet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -51,10 +52,26 @@ impl Module {
 
     /// Adds a function at the end of the top level.
     pub fn add_function(&mut self, function: Function) {
+        self.add_function_to(self.top(), function);
+    }
+
+    /// Adds a function at the end of a block of the shell.
+    pub fn add_function_to(&mut self, block: Block, function: Function) {
         let root = function.root();
         let anchor = NewInst::new(function.op(root), function.loc(root));
-        self.anchors.push(self.shell.add(self.top(), anchor));
+        self.anchors.push(self.shell.add(block, anchor));
         self.functions.push(function);
+    }
+
+    /// Removes the functions whose indices `is_removed` picks. The later ones move down.
+    pub fn remove_functions(&mut self, is_removed: impl Fn(usize) -> bool) {
+        let mut gone = EntitySet::new();
+        let all = self.anchors.drain(..).zip(self.functions.drain(..)).enumerate();
+        let kept = all.filter(|&(index, (anchor, _))| !(is_removed(index) && gone.insert(anchor)));
+        (self.anchors, self.functions) = kept.map(|(_, kept)| kept).unzip();
+        for block in self.shell.walk_blocks() {
+            self.shell.retain_insts(block, |inst| !gone.contains(inst));
+        }
     }
 
     /// The instruction of the shell that marks the place of each function.

@@ -15,6 +15,8 @@ pub struct OptionDef {
 pub enum OptionValue {
     Flag(bool),
     Count(u32),
+    /// The one of some words that is at a position.
+    Word(&'static [&'static str], u32),
 }
 
 impl OptionDef {
@@ -24,6 +26,15 @@ impl OptionDef {
 
     pub const fn count(name: &'static str, default: u32, doc: &'static str) -> Self {
         Self { name, doc, default: OptionValue::Count(default) }
+    }
+
+    /// An option that is one of `words`, the first by default.
+    pub const fn word(
+        name: &'static str,
+        words: &'static [&'static str],
+        doc: &'static str,
+    ) -> Self {
+        Self { name, doc, default: OptionValue::Word(words, 0) }
     }
 
     /// Reads a value of this option. A flag named without one is true.
@@ -40,6 +51,15 @@ impl OptionDef {
                 let count = text.and_then(|text| text.parse().ok()).map(OptionValue::Count);
                 count.ok_or_else(|| format!("`{name}` needs a whole number from 0 to {}", u32::MAX))
             }
+            (OptionValue::Word(words, _), text) => {
+                let found = (0..).zip(words).find(|&(_, &word)| Some(word) == text);
+                found.map(|(position, _)| OptionValue::Word(words, position)).ok_or_else(|| {
+                    let choices = words.join("`, `");
+                    let hint = |text| did_you_mean(text, words.iter().copied());
+                    let given = text.map(|text| format!(", not `{text}`{}", hint(text)));
+                    format!("`{name}` is one of `{choices}`{}", given.unwrap_or_default())
+                })
+            }
         }
     }
 }
@@ -49,6 +69,7 @@ impl fmt::Display for OptionValue {
         match self {
             Self::Flag(flag) => flag.fmt(f),
             Self::Count(count) => count.fmt(f),
+            Self::Word(words, position) => words[*position as usize].fmt(f),
         }
     }
 }
@@ -66,10 +87,11 @@ impl Options {
         self.count(def) != 0
     }
 
+    /// A count, or the position of a word among its option's.
     pub fn count(&self, def: &OptionDef) -> u32 {
         match self.get(def) {
             OptionValue::Flag(flag) => flag.into(),
-            OptionValue::Count(count) => count,
+            OptionValue::Count(count) | OptionValue::Word(_, count) => count,
         }
     }
 }
