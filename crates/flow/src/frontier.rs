@@ -31,12 +31,23 @@ impl Frontiers {
     /// The segments at whose top a variable assigned in `writers` may differ from what it was at
     /// the end of their immediate dominator: the iterated frontier.
     pub fn joins(&mut self, writers: &[Segment]) -> Vec<Segment> {
+        self.joins_where(writers, |_| true)
+    }
+
+    /// Likewise for a variable that exists only at the top of the segments that `exists` picks.
+    pub fn joins_where(
+        &mut self,
+        writers: &[Segment],
+        exists: impl Fn(Segment) -> bool,
+    ) -> Vec<Segment> {
         self.queries += 1;
         let mut joins = Vec::new();
         let mut pending = writers.to_vec();
         while let Some(segment) = pending.pop() {
             for &join in &self.frontier[segment] {
-                if std::mem::replace(&mut self.reached_by[join], self.queries) != self.queries {
+                if std::mem::replace(&mut self.reached_by[join], self.queries) != self.queries
+                    && exists(join)
+                {
                     joins.push(join);
                     pending.push(join);
                 }

@@ -25,6 +25,16 @@ pub struct Variable<'a> {
     pub ty: Type,
     /// The name for its parameters.
     pub name: &'a str,
+    /// Where it starts afresh, with no value. That must dominate its reads and writes.
+    pub home: Option<Segment>,
+}
+
+/// What [`construct`] did.
+pub struct Constructed {
+    /// By variable.
+    pub is_promoted: Vec<bool>,
+    /// The reads and writes of those variables, which the caller must remove.
+    pub spent: EntitySet<Inst>,
 }
 
 /// Replaces each read by the value that reaches it, and removes reads and writes. Where no write
@@ -39,6 +49,21 @@ pub fn promote(
     undefined: Op,
     access: impl Fn(&Function, Inst) -> Option<Access>,
 ) -> Vec<bool> {
+    let Constructed { is_promoted, spent } = construct(f, flow, variables, undefined, access);
+    for block in f.walk_blocks() {
+        f.retain_insts(block, |inst| !spent.contains(inst));
+    }
+    is_promoted
+}
+
+/// As [`promote`], but leaves the reads and writes where they stand.
+pub fn construct(
+    f: &mut Function,
+    flow: &Flow,
+    variables: &[Variable<'_>],
+    undefined: Op,
+    access: impl Fn(&Function, Inst) -> Option<Access>,
+) -> Constructed {
     let mut accesses = SecondaryMap::<Segment, Vec<(Inst, Access)>>::new();
     for segment in flow.segments() {
         let insts = flow.insts(f, segment).iter();
@@ -66,7 +91,7 @@ pub fn promote(
     let mut removed = EntitySet::new();
     removed.extend(accesses.values().flatten().map(|&(inst, _)| inst));
     construction.materialize(f, &removed);
-    is_promoted
+    Constructed { is_promoted, spent: removed }
 }
 
 struct Candidate {
@@ -99,7 +124,8 @@ impl Construction<'_> {
         let flow = self.flow;
         let count = self.variables.len();
         let mut writers = vec![Vec::new(); count];
-        let mut scopes = vec![None; count];
+        let homes = self.variables.iter().map(|variable| variable.home);
+        let mut scopes: Vec<_> = homes.map(|home| home.map(|home| flow.scope(home))).collect();
         // Most variables of a front end's code never outlive a segment, and need no frontier.
         let mut is_read_from_above = vec![false; count];
         for &segment in flow.preorder() {
@@ -118,7 +144,10 @@ impl Construction<'_> {
         sealed.extend(flow.segments().filter(|&segment| flow.is_sealed(segment)));
         let mut frontiers = Frontiers::new(flow);
         for variable in (0..count).filter(|&variable| is_read_from_above[variable]) {
-            let joins = frontiers.joins(&writers[variable]);
+            let joins = frontiers.joins_where(&writers[variable], |join| {
+                let home = self.variables[variable].home;
+                home.is_none_or(|home| home != join && flow.dominates(home, join))
+            });
             self.is_promoted[variable] &= !joins.iter().any(|&join| sealed.contains(join));
             for segment in joins.into_iter().filter(|_| self.is_promoted[variable]) {
                 let param = f.create_pending(self.variables[variable].ty);
@@ -183,7 +212,7 @@ impl Construction<'_> {
         }
         let scope = flow.scope(segment).unwrap_or(segment);
         *self.undefined_values.entry((variable, scope)).or_insert_with(|| {
-            let Variable { ty, name } = self.variables[variable];
+            let Variable { ty, name, .. } = self.variables[variable];
             let inst = f.create(NewInst {
                 results: &[ty],
                 ..NewInst::new(self.undefined, f.loc(f.root()))
@@ -208,7 +237,8 @@ impl Construction<'_> {
         let used = f.walk().filter(|&inst| !removed.contains(inst)).flat_map(|i| f.operands(i));
         let mut pending: Vec<_> = used.map(|&value| self.replaced.resolve(value)).collect();
         let unreachable = flow.segments().filter(|&segment| !flow.is_reachable(segment));
-        pending.extend(unreachable.flat_map(|segment| self.inputs[segment].iter().flatten()));
+        let stray = unreachable.flat_map(|segment| self.inputs[segment].iter().flatten());
+        pending.extend(stray.map(|&value| self.replaced.resolve(value)));
         let mut needed = EntitySet::new();
         while let Some(value) = pending.pop() {
             let (true, Some(&index)) = (needed.insert(value), candidate_of.get(&value)) else {
@@ -235,7 +265,7 @@ impl Construction<'_> {
         let needed = self.needed(f, removed);
         for Candidate { variable, join } in &self.candidates {
             if needed.contains(join.param) {
-                let Variable { ty, name } = self.variables[*variable];
+                let Variable { ty, name, .. } = self.variables[*variable];
                 let param = add_param(f, flow, join.segment, ty);
                 f.set_value_name(param, name);
                 if !self.replaced.is_replaced(join.param) {
@@ -259,9 +289,9 @@ impl Construction<'_> {
             undefined[flow.block(scope)]
                 .extend(f.defining_inst(value).filter(|_| needed.contains(value)));
         }
-        for block in f.walk_blocks() {
-            let kept = f.take_insts(block).into_iter().filter(|&inst| !removed.contains(inst));
-            undefined[block].iter().copied().chain(kept).for_each(|inst| f.append(block, inst));
+        for (block, first) in undefined.iter().filter(|(_, first)| !first.is_empty()) {
+            let rest = f.take_insts(block);
+            first.iter().chain(&rest).for_each(|&inst| f.append(block, inst));
         }
         self.replaced.apply(f);
     }

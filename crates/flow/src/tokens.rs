@@ -171,7 +171,7 @@ pub fn thread(f: &mut Function, begin: Op) {
     }
 
     let variables: Vec<_> =
-        scopes.iter().map(|_| Variable { ty: Type::TOKEN, name: NAME }).collect();
+        scopes.iter().map(|_| Variable { ty: Type::TOKEN, name: NAME, home: None }).collect();
     let promoted = ssa::promote(f, &Flow::new(f), &variables, begin, |_, inst| accesses[inst]);
     if promoted.contains(&false) {
         for block in f.walk_blocks() {

@@ -183,7 +183,7 @@ fn each_promoted_read_gives_the_last_write() {
     for_each_graph(|graph, mut f, flow, _| {
         let walks = |f: &Function| [0, 1, 2, 3].map(|seed| walk(f, seed));
         let expected = walks(&f);
-        let variables = [(); VARIABLES].map(|()| Variable { ty: Type::I64, name: "v" });
+        let variables = [(); VARIABLES].map(|()| Variable { ty: Type::I64, name: "v", home: None });
         assert_eq!(ssa::promote(&mut f, flow, &variables, &UNDEF, access), [true; VARIABLES]);
         assert!(f.walk().all(|inst| access(&f, inst).is_none()));
         assert_eq!(walks(&f), expected, "{:?}", graph.0);

@@ -3,7 +3,7 @@
 //! `PROPTEST_CASES=100000 cargo test --release --test properties` tries more, and
 //! `PROPTEST_RNG_SEED` others.
 
-use ovir::interp::{Datum, Limits, Program, Stop};
+use ovir::interp::{Datum, Limits, Stop};
 use ovir::ir::{Function, Meaning, Module, Registry, Sources};
 use ovir::pass::{Catalog, Manager, OptionValue, Pipeline};
 use ovir::saturate::Measure;
@@ -27,9 +27,9 @@ struct Behaviour {
 
 /// Fails on a trap, which no generated program has and no pass may add.
 fn behaviour(module: &Module) -> Result<Behaviour, TestCaseError> {
-    let (program, mut printed) = (Program::new(module)?, Vec::new());
+    let mut printed = Vec::new();
     let limits = Limits { steps: 100_000_000, ..Limits::default() };
-    let end = match program.entry("main")?.run(&[], &limits, &mut printed) {
+    let end = match Workbench::new().run(module.clone(), "main", &[], &limits, &mut printed) {
         Err(Stop::FailedCheck(why)) => Err(why.message),
         outcome => Ok(outcome?.results),
     };
@@ -93,8 +93,12 @@ fn any_pipeline(catalog: &Catalog) -> impl Strategy<Value = String> + use<> {
             let limit = match option.default {
                 OptionValue::Flag(_) => 1,
                 OptionValue::Count(default) => default.saturating_mul(2),
+                OptionValue::Word(words, _) => words.len() as u32 - 1,
             };
-            let set = (0..=limit).prop_map(|value| format!("{}={value}", option.name));
+            let set = (0..=limit).prop_map(|value| match option.default {
+                OptionValue::Word(words, _) => format!("{}={}", option.name, words[value as usize]),
+                _ => format!("{}={value}", option.name),
+            });
             prop_oneof![Just(String::new()), set]
         });
         options.collect::<Vec<_>>().prop_map(move |set| format!("{name}{{{}}}", set.join(" ")))
@@ -141,7 +145,8 @@ fn unknown_ops_keep_their_behaviour() {
                 ends.into_iter().chain([inst]).for_each(|inst| hide(f, inst));
             }
         }
-        optimize_and_verify(&mut module, &parse(&text, &catalog))?;
+        // An op that gets its name back would have no token.
+        optimize_and_verify(&mut module, &parse(&format!("{text},drop-mem"), &catalog))?;
         for f in &mut module.functions {
             for inst in f.all_insts() {
                 if let Some(name) = f.op(inst).name.strip_prefix(PREFIX) {
@@ -284,7 +289,11 @@ fn promoting_local_slots_keeps_behaviour() {
             };
             let loaded: Vec<_> = f.walk().filter_map(accessed).collect();
             let locals: Vec<_> = slots.filter(|slot| loaded.contains(slot)).collect();
-            let variable = |ty: ovir::ir::Type| ssa::Variable { ty: ty.cell().unwrap(), name: "v" };
+            let variable = |ty: ovir::ir::Type| ssa::Variable {
+                ty: ty.cell().unwrap(),
+                name: "v",
+                home: None,
+            };
             let variables: Vec<_> = f.types(&locals).map(variable).collect();
             let index = |slot| locals.iter().position(|&local| local == slot);
             ssa::promote(f, &Flow::new(f), &variables, &UNDEF, |f, inst| match *f.operands(inst) {

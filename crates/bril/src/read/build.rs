@@ -192,7 +192,7 @@ impl Builder<'_> {
         let mut f = self.f;
         self.blocks.values().for_each(|&block| f.append_block(f.body(), block));
         let bank = self.declared.variables.values();
-        let bank = bank.map(|&(name, ty)| Variable { ty, name: name.text });
+        let bank = bank.map(|&(name, ty)| Variable { ty, name: name.text, home: None });
         let variables: Vec<_> = std::iter::repeat_n(bank, self.banks).flatten().collect();
         let flow = Flow::new(&f);
         let access = |_: &Function, inst| self.accesses.get(&inst).copied();
