@@ -24,7 +24,15 @@ pub struct Source {
     base: u32,
     /// How many lines of its file come before it.
     lines_before: usize,
-    line_starts: OnceLock<Vec<u32>>,
+    index: OnceLock<Index>,
+}
+
+/// What turns an offset into a line and a column without reading the line.
+#[derive(Debug)]
+struct Index {
+    line_starts: Vec<u32>,
+    /// The offset of each byte that does not start a character.
+    continuations: Vec<u32>,
 }
 
 impl Source {
@@ -42,11 +50,19 @@ impl Source {
         Loc { offset: self.base + offset.min(self.text.len()) as u32, written: None }
     }
 
-    fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
+    /// The line and the column of the character at `offset`.
+    fn line_and_column(&self, offset: u32) -> (usize, usize) {
+        let Index { line_starts, continuations } = self.index.get_or_init(|| {
             let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-            std::iter::once(0).chain(after_breaks).collect()
-        })
+            let inner = (0..self.text.len()).filter(|&at| !self.text.is_char_boundary(at));
+            Index {
+                line_starts: std::iter::once(0).chain(after_breaks).collect(),
+                continuations: inner.map(|at| at as u32).collect(),
+            }
+        });
+        let line = line_starts.partition_point(|&start| start <= offset);
+        let chars_before = |end| end as usize - continuations.partition_point(|&at| at < end);
+        (self.lines_before + line, chars_before(offset) - chars_before(line_starts[line - 1]) + 1)
     }
 }
 
@@ -96,8 +112,7 @@ impl Sources {
             let message = format!("{name} takes the input past its limit of 4 GiB");
             return Err(Diagnostic::new(Loc::UNKNOWN, message));
         }
-        let source =
-            Source { name, text, base: base as u32, lines_before, line_starts: OnceLock::new() };
+        let source = Source { name, text, base: base as u32, lines_before, index: OnceLock::new() };
         let source = Arc::new(source);
         self.0.push(source.clone());
         Ok(source)
@@ -123,9 +138,7 @@ impl Sources {
         let index = self.0.partition_point(|source| source.base <= loc.offset).checked_sub(1)?;
         let source = &*self.0[index];
         let offset = source.text.floor_char_boundary((loc.offset - source.base) as usize);
-        let starts = source.line_starts();
-        let line = starts.partition_point(|&start| start as usize <= offset);
-        let column = source.text[starts[line - 1] as usize..offset].chars().count() + 1;
-        Some(Position { source, offset, line: source.lines_before + line, column })
+        let (line, column) = source.line_and_column(offset as u32);
+        Some(Position { source, offset, line, column })
     }
 }
