@@ -12,6 +12,7 @@ mod loops;
 mod params;
 mod placement;
 pub mod ssa;
+mod token_order;
 pub mod tokens;
 mod uniform;
 mod verify;

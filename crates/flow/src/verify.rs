@@ -1,22 +1,33 @@
 //! Checks that each value is defined before it is used.
 
-use crate::{Flow, Segment};
+use crate::{Flow, Segment, token_order, tokens};
 use cranelift_entity::SecondaryMap;
 use ovir_ir::{Diagnostic, Function, Inst, Meaning, Module, Value};
 use rayon::prelude::*;
 
-/// The whole verifier: structure and types, then dominance.
+/// The whole verifier: structure and types, then dominance, then the order of tokens.
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
     ovir_ir::verify_ops(module)?;
-    module.units().find_map_first(|unit| verify_dominance(unit).err()).map_or(Ok(()), Err)
+    module.units().find_map_first(|unit| verify_unit(unit).err()).map_or(Ok(()), Err)
 }
 
-fn verify_dominance(f: &Function) -> Result<(), Diagnostic> {
+fn verify_unit(f: &Function) -> Result<(), Diagnostic> {
     let flow = Flow::new(f);
-    let definitions = Definitions::new(f, &flow);
+    verify_dominance(f, &flow)?;
+    token_order::verify_signature(f)?;
+    if tokens::has_tokens(f) { token_order::verify_body(f, &flow) } else { Ok(()) }
+}
+
+/// How a message names `value`.
+pub(crate) fn describe(f: &Function, value: Value) -> String {
+    f.value_name(value).map_or("a value".into(), |name| format!("`%{name}`"))
+}
+
+fn verify_dominance(f: &Function, flow: &Flow) -> Result<(), Diagnostic> {
+    let definitions = Definitions::new(f, flow);
     for (user, value) in definitions.loose_uses() {
         if !definitions.reaches_from_outside_or_graph(value, user) {
-            let name = f.value_name(value).map_or("a value".into(), |name| format!("`%{name}`"));
+            let name = describe(f, value);
             let message =
                 format!("`{}` uses {name}, whose definition does not dominate it", f.op(user).name);
             return Err(

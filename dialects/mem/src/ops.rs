@@ -13,9 +13,10 @@ ops! {
         .upstream("memref.alloca").interfaces(&[&syntax::ALLOC]);
     ALLOC = memory("mem.alloc", "Allocates on the heap.", Memory::Alloc)
         .cost(40).upstream("memref.alloc").interfaces(&[&syntax::ALLOC]);
-    MSLOT = memory("mem.mslot", "A slot whose size in bytes is worked out.", Memory::SizedSlot);
+    MSLOT = memory("mem.mslot", "A slot whose size in bytes is worked out.", Memory::SizedSlot)
+        .interfaces(&[&syntax::SIZED_ALLOC]);
     MALLOC = memory("mem.malloc", "A heap allocation whose size in bytes is worked out.", Memory::SizedAlloc)
-        .cost(40);
+        .cost(40).interfaces(&[&syntax::SIZED_ALLOC]);
     FREE = memory("mem.free", "Frees a heap allocation.", Memory::Free)
         .cost(30).upstream("memref.dealloc").interfaces(&[&syntax::FREE]);
     GLOBAL = OpDef::new("mem.global", "Defines a buffer that lasts for the whole run.", Meaning::Global)
@@ -24,7 +25,8 @@ ops! {
         .upstream("memref.get_global").interfaces(&[&syntax::GET_GLOBAL]);
     LEA = memory("mem.lea", "Moves a pointer by a count of cells, possibly out of its allocation.", Memory::Offset)
         .interfaces(&[&syntax::LEA]);
-    FIELD = memory("mem.field", "From a pointer to a tuple, a pointer to one of its fields.", Memory::Field);
+    FIELD = memory("mem.field", "From a pointer to a tuple, a pointer to one of its fields.", Memory::Field)
+        .interfaces(&[&syntax::FIELD]);
     LOAD = memory("mem.load", "Reads a cell.", Memory::Load)
         .cost(4).upstream("memref.load").interfaces(&[&syntax::LOAD]);
     STORE = memory("mem.store", "Writes a cell.", Memory::Store)
@@ -36,9 +38,9 @@ ops! {
     CAST = memory("mem.cast", "The same buffer, under a type that knows more or less of its shape.", Memory::Cast)
         .upstream("memref.cast").interfaces(&[&syntax::CAST]);
     BEGIN = memory("mem.begin", "A first token, for code that is handed none.", Memory::Begin)
-        .cost(0);
+        .cost(0).interfaces(&[&syntax::BEGIN]);
     REMEM = memory("mem.remem", "Does nothing, in the place of an effect that was removed.", Memory::Remem)
-        .cost(0);
+        .cost(0).interfaces(&[&ovir_core::syntax::NOP]);
     DISJOINT = memory("mem.disjoint", "In a rule's guard: two pointers name different cells.", Memory::Disjoint);
     PRINT = OpDef::new("mem.print", "Writes its operands on one line, separated by spaces.", Meaning::Print)
         .cost(100).interfaces(&[&OPERAND_LIST]);

@@ -17,10 +17,19 @@ ovir_syntax::forms! {
         Gives(T), Token("("), Operands(SIZE), Token(")"),
         IfOperands(&[Token("["), Operands(Ty::INDEX), Token("]")]), Dictionary, Token(":"), Type(T)
     ].segments(2).properties(&[ALIGNMENT]);
+    pub SIZED_ALLOC = [
+        Gives(T), Operand(Ty::Is(IrType::I64)), Token("for"), Token(" ("), Operands(SIZE), Token(")"),
+        Dictionary, Token(":"), Type(T)
+    ].properties(&[ALIGNMENT]);
     pub FREE = [Operand(T), Dictionary, Token(":"), Type(T)];
     pub GLOBAL = [Custom(&Global), Dictionary].properties(&[ALIGNMENT]);
     pub GET_GLOBAL = [Gives(T), Symbol(attr::GLOBAL_NAME), Token(":"), Type(T), Dictionary];
     pub LEA = [Gives(T), Operand(T), Token(","), Operand(SIZE), Dictionary, Token(":"), Type(T)];
+    pub FIELD = [
+        Gives(U), Operand(T), Token("["), Integer(attr::FIELD, IrType::I64), Token("]"), Dictionary,
+        Token(":"), Type(T), Token("to"), Type(U)
+    ];
+    pub BEGIN = [Gives(Ty::Is(IrType::TOKEN)), Dictionary];
     pub LOAD = [Gives(Ty::CELL), Operand(T), Subscripts, Dictionary, Token(":"), Type(T)].properties(ACCESS);
     pub STORE = [Operand(Ty::CELL), Token(","), Operand(T), Subscripts, Dictionary, Token(":"), Type(T)]
         .properties(ACCESS);

@@ -18,6 +18,9 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
     let ty = def.and_then(|def| symbols.type_of(def, type_key));
     let check = match ty.map(|ty| (ty, ty.as_function())) {
         None => Err(format!("names `@{name}`, which is not a {kind} of this module")),
+        Some((_, Some((params, _)))) if key == attr::VALUE && params.contains(&Type::TOKEN) => {
+            Err(format!("names `@{name}`, which takes a token, and so cannot be a value"))
+        }
         Some((ty, _)) if key != attr::CALLEE => same_type("a result", f.ty(f.result(inst)), ty),
         Some((_, signature)) => {
             check_call(f, f.operands(inst), f.results(inst), signature.unwrap_or_default())

@@ -24,7 +24,7 @@ pub struct Draft<'a> {
     group_ends: Vec<usize>,
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
     pub(super) fn new(op: Op) -> Self {
         Self {
             op,
@@ -65,6 +65,12 @@ impl Draft<'_> {
     /// The type of an operand, if it is known yet.
     pub fn operand_type(&self, index: usize) -> Option<Type> {
         self.operands.get(index)?.1.resolve(&self.variables)
+    }
+
+    /// Removes the token of an ordered op, which is in no group of operands.
+    pub(super) fn take_token(&mut self) -> Option<Use<'a>> {
+        let has_token = self.op.is_ordered() && self.operand_type(0) == Some(Type::TOKEN);
+        has_token.then(|| self.operands.remove(0).0)
     }
 
     /// Adds a result.

@@ -1,10 +1,13 @@
 //! Ops: their result names, their generic form, and the making of an instruction from a draft.
 
+use super::scope::Use;
 use super::{Draft, Parsed, Parser, Unit};
-use crate::Ty;
 use crate::form::ARGUMENT_COUNTS;
+use crate::{Syntax, Ty};
 use ovir_ir::{Attr, Block, Diagnostic, Meaning, NewInst, Op, Registry, Successor, Type, Value};
 use smallvec::SmallVec;
+
+const TOKEN: Ty = Ty::Is(Type::TOKEN);
 
 /// `%name` or `%name:count` before an `=`.
 struct ResultName<'a> {
@@ -109,16 +112,34 @@ impl<'a> Parser<'a> {
     /// Reads all that follows an op's name.
     #[inline]
     pub(super) fn op_body(&mut self, op: &mut Draft<'a>) -> Parsed {
-        match op.syntax {
-            _ if op.is_generic => self.generic_form(op)?,
-            Some(syntax) => self.pieces(op, syntax.pieces)?,
+        let token = match op.syntax {
+            _ if op.is_generic => self.generic_form(op).map(|()| op.take_token())?,
+            Some(syntax) => self.custom_form(op, syntax)?,
             None => return Err(op.error("has no custom syntax; write it in generic form")),
-        }
+        };
         if let Some(syntax) = op.syntax.filter(|syntax| syntax.segments > 0) {
             op.settle_segments(syntax.segments).map_err(|why| op.error(why))?;
         }
+        if let Some(token) = token {
+            op.operands.insert(0, (token, TOKEN));
+        }
         op.loc.written = self.written_location()?;
         Ok(())
+    }
+
+    /// Reads a custom form, and gives the token that an ordered op has in brackets before it.
+    #[inline]
+    fn custom_form(&mut self, op: &mut Draft<'a>, syntax: &Syntax) -> Parsed<Option<Use<'a>>> {
+        let mut token = None;
+        if op.op.is_ordered() && self.eat("[") {
+            token = Some(self.value_use()?);
+            self.expect("]")?;
+        }
+        self.pieces(op, syntax.pieces)?;
+        if token.is_some() {
+            op.results.insert(0, TOKEN);
+        }
+        Ok(token)
     }
 
     fn generic_form(&mut self, op: &mut Draft<'a>) -> Parsed {

@@ -114,6 +114,7 @@ impl Parser<'_> {
             Named::Alias(Attr::Type(ty)) => Ok(ty),
             Named::Alias(_) => unreachable!("an alias that starts with `!` is defined as a type"),
             Named::Dialect("!core.char") if !self.at("<") => Ok(Type::CHAR),
+            Named::Dialect("!mem.token") if !self.at("<") => Ok(Type::TOKEN),
             Named::Dialect("!mem.ptr") => self.type_argument().map(Type::pointer),
             Named::Dialect(name) => {
                 let text = self.dialect_text(name)?;

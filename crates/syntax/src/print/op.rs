@@ -72,6 +72,12 @@ impl<'a> Printer<'a> {
     #[inline]
     pub(super) fn form(&mut self, inst: Inst, syntax: &'static Syntax) -> Fit {
         let mut op = Parts::new(self.f, inst, syntax);
+        if self.f.passes_token(inst) {
+            op.check_types(self.f.results(inst).get(..1).unwrap_or_default(), [Type::TOKEN])?;
+            self.token(" [");
+            self.value(self.f.operands(inst)[0]);
+            self.token("]");
+        }
         self.pieces(&mut op, syntax.pieces)?;
         op.finish()?;
         if op.has_dictionary || unwritten(&op).next().is_none() {
@@ -111,7 +117,7 @@ impl<'a> Printer<'a> {
             Some(Syntax { generic: Some(generic), .. }) => (generic.write)(self.f, inst),
             Some(&Syntax { segments: segments @ 1.., .. }) if !attrs.has(SEGMENTS) => {
                 let mut sizes = vec![0; segments];
-                sizes[0] = self.f.operands(inst).len() as u64;
+                sizes[0] = self.f.data(inst).0.len() as u64;
                 attrs.with(SEGMENTS, Attr::Numbers(Type::I32, sizes.into()))
             }
             _ if counts.clone().any(|count| count > 0) => {

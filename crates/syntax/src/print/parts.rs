@@ -34,7 +34,7 @@ pub struct Parts<'a> {
 impl<'a> Parts<'a> {
     #[inline]
     pub(super) fn new(f: &'a Function, inst: Inst, syntax: &'static Syntax) -> Self {
-        let operands = f.operands(inst);
+        let (operands, results) = f.data(inst);
         Self {
             f,
             op: f.op(inst),
@@ -42,7 +42,7 @@ impl<'a> Parts<'a> {
             syntax,
             all_operands: operands,
             operands,
-            results: f.results(inst),
+            results,
             regions: f.regions(inst),
             successors: f.successors(inst),
             listed: &[],
