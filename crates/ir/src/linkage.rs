@@ -29,6 +29,7 @@ struct Uses {
     calls: Vec<Site>,
     is_value: bool,
     is_exposed: bool,
+    is_mentioned: bool,
 }
 
 impl Linkage {
@@ -44,12 +45,11 @@ impl Linkage {
         let mentions = || units.iter().map(|unit| &unit.mentions).chain([&aliased]);
         let names: FxHashSet<_> = mentions().flat_map(|mentions| &mentions.names).collect();
         let is_any_name = mentions().any(|mentions| mentions.is_any_name);
-        let is_exposed = |f: &Function| {
+        let uses = |f: &Function| {
             let is_mentioned = is_any_name || f.name().is_none_or(|name| names.contains(&name));
-            is_mentioned || !f.is_private() || f.entry(f.body()).is_none()
+            let is_exposed = is_mentioned || !f.is_private() || f.entry(f.body()).is_none();
+            Uses { is_exposed, is_mentioned, ..Uses::default() }
         };
-
-        let uses = |f| Uses { is_exposed: is_exposed(f), ..Uses::default() };
         let mut functions: Vec<_> = module.functions.par_iter().map(uses).collect();
         for (unit, references) in units.iter().enumerate() {
             for &(inst, callee) in &references.calls {
@@ -78,6 +78,11 @@ impl Linkage {
     /// Whether some instruction makes `function` a value.
     pub fn is_value(&self, function: usize) -> bool {
         self.functions[function].is_value
+    }
+
+    /// Whether something other than a call or a function value names `function`.
+    pub fn is_mentioned(&self, function: usize) -> bool {
+        self.functions[function].is_mentioned
     }
 
     /// Whether code that Ovir cannot see or understand knows `function`: it is public, has no body,

@@ -1,6 +1,6 @@
 //! Ovir, a compiler workbench: it optimizes MLIR and Bril by equality saturation.
 //!
-//! A [`Workbench`] reads, optimizes and writes. This adds a rule and applies it:
+//! A [`Workbench`] reads, optimizes, runs and writes. This adds a rule and applies it:
 //!
 //! ```
 //! use ovir::{Format, RuleSource, Settings, Workbench};

@@ -1,9 +1,11 @@
 //! The workbench: the registered dialects, the texts read so far, and the jobs on them.
 
 use crate::{Error, Format, Settings};
+use ovir_interp::{Limits, Outcome, Program, Stop};
 use ovir_ir::{Module, Registry, Source, Sources};
+use ovir_mem::Purpose;
 use ovir_pass::{Catalog, Dialect, Pipeline};
-use ovir_saturate::{CostModel, Saturation};
+use ovir_saturate::{CostModel, Measure, Saturation};
 use ovir_syntax::PrintOptions;
 use std::path::Path;
 use std::sync::Arc;
@@ -101,16 +103,35 @@ impl Workbench {
     /// Writes a verified module, or says what in it the format cannot express.
     pub fn write(
         &self,
-        module: Module,
+        mut module: Module,
         format: Format,
         options: PrintOptions,
     ) -> Result<String, Error> {
+        if format != Format::Ovir {
+            ovir_mem::lower(&mut module, Purpose::Export)?;
+        }
         Ok(match format {
             Format::Ovir => ovir_syntax::print(&module, options, &self.sources),
             Format::Mlir => ovir_mlir::write(module, &self.registry, options, &self.sources)?,
             Format::Bril => ovir_bril::write_text(&module)?,
             Format::BrilJson => ovir_bril::write_json(&module)?,
         })
+    }
+
+    /// Interprets a verified module, from the function `entry` with arguments as they are written
+    /// on a command line. What it prints goes to `out`, which should be buffered.
+    pub fn run(
+        &self,
+        mut module: Module,
+        entry: &str,
+        args: &[&str],
+        limits: &Limits,
+        out: &mut dyn std::io::Write,
+    ) -> Result<Outcome, Stop> {
+        ovir_mem::lower(&mut module, Purpose::Run).map_err(Stop::CannotRun)?;
+        let program = Program::new(&module).map_err(Stop::CannotRun)?;
+        let entry = program.entry(entry).map_err(Stop::CannotRun)?;
+        entry.run(&entry.parse_args(args).map_err(Stop::CannotRun)?, limits, out)
     }
 
     /// Every pass and named pipeline, set up to optimize for output in `format`.
@@ -127,7 +148,11 @@ impl Workbench {
         };
         let mut catalog = self.catalog.clone();
         catalog.add_pass(saturation.into_pass()).map_err(taken)?;
+        // In Bril it is the instructions that run which are counted.
+        let time_counts = measure == Measure::Latency || format.is_bril();
+        catalog.add_pass(ovir_rewrites::guard_loads::pass(time_counts)).map_err(taken)?;
         catalog.add_pass(ovir_simplify::pass(staples)).map_err(taken)?;
+        catalog.add_pass(ovir_mem::signatures::copy_prop_pass(&*format.target())).map_err(taken)?;
         ovir_rewrites::PIPELINES
             .iter()
             .try_for_each(|&named| catalog.add_pipeline(named).map_err(taken))?;

@@ -238,6 +238,30 @@ fn bril_text_and_json_parse_to_the_same_program() {
 }
 
 #[test]
+fn token_form_is_stable_and_can_be_undone() {
+    use ovir::dialects::mem::{ops::BEGIN, tokens};
+
+    check(Format::Ovir, any::<bool>(), |module, generic| {
+        let mut threaded = module.clone();
+        let _ = tokens::add_mem(&mut threaded)?;
+        let text = write(&threaded, Format::Ovir, generic)?;
+
+        let mut parsed = read(&text, Format::Ovir)?;
+        prop_assert_eq!(tokens::add_mem(&mut parsed)?, ovir::pass::Changed::No);
+        parsed
+            .functions
+            .iter_mut()
+            .for_each(|f| ovir::flow::tokens::by_position(f, &BEGIN, |_| ()));
+        prop_assert_eq!(write(&parsed, Format::Ovir, generic)?, text);
+
+        let _ = tokens::drop_mem(&mut parsed);
+        prop_assert!(!write(&parsed, Format::Ovir, generic)?.contains("!mem.token"));
+        prop_assert_eq!(behaviour(&parsed)?, behaviour(&module)?);
+        Ok(())
+    });
+}
+
+#[test]
 fn counting_ops_never_adds_one() {
     let catalog = catalog(Format::Ovir, Some(Measure::Count));
     let levels = ["O1", "O2", "O3"].map(|level| parse(level, &catalog));

@@ -3,7 +3,7 @@
 use super::flags::{OptimizeFlags, input_format};
 use super::output;
 use crate::{Error, Format, Workbench};
-use ovir_interp::{Limits, Program, Stop};
+use ovir_interp::{Limits, Stop};
 use ovir_ir::Module;
 use ovir_pass::Manager;
 use std::io::{BufWriter, Write};
@@ -51,20 +51,19 @@ impl Run {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
         let Engine::Interp = self.engine;
         let module = self.module(bench)?;
-        let program = Program::new(&module)?;
-        let entry = program.entry(&self.entry)?;
-        let args = entry.parse_args(&self.args)?;
+        let args: Vec<_> = self.args.iter().map(String::as_str).collect();
         let limits = Limits {
             steps: self.max_steps.unwrap_or(u64::MAX),
             call_depth: self.max_depth,
             memory: self.max_memory.saturating_mul(1 << 20),
         };
         let mut out = BufWriter::new(std::io::stdout().lock());
-        let outcome = entry.run(&args, &limits, &mut out).and_then(|outcome| {
-            outcome.results.iter().try_for_each(|result| writeln!(out, "{result}"))?;
-            out.flush()?;
-            Ok(outcome)
-        });
+        let outcome =
+            bench.run(module, &self.entry, &args, &limits, &mut out).and_then(|outcome| {
+                outcome.results.iter().try_for_each(|result| writeln!(out, "{result}"))?;
+                out.flush()?;
+                Ok(outcome)
+            });
         match outcome {
             Ok(outcome) if self.profile => {
                 output::note(format_args!("total_dyn_inst: {}", outcome.executed))
