@@ -1,55 +1,117 @@
 //! A case in which a rule is false, and how it is reported.
 
-use crate::tape::scalar;
-use ovir_ir::{Diagnostic, Scalar, Type};
+use crate::inputs::Inputs;
+use crate::memory::{ALLOCATIONS, Cell, Model, Place};
+use ovir_ir::{Diagnostic, Relation, Scalar, Type};
 use ovir_rules::{Literal, Rule};
+use rustc_hash::FxHashSet;
+use std::fmt::{self, Display, Formatter};
 
 /// Inputs on which a rule's guard holds and its sides differ.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Counterexample {
     /// One for each of [`Rule::types`].
     pub types: Vec<Type>,
-    /// The bits of each of [`Rule::variables`].
-    pub inputs: Vec<u64>,
-    pub lhs: u64,
-    pub rhs: u64,
+    /// One for each of [`Rule::variables`].
+    pub inputs: Vec<Value>,
+    pub lhs: Value,
+    pub rhs: Value,
     /// Whether an op looked at the sign or the payload of a NaN, which may be any.
     pub saw_nan_bits: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Value {
+    /// The bits of a number or a character.
+    Scalar(Type, u64),
+    Pointer(Place),
+    /// What the cells that matter hold.
+    State(Vec<(Place, Value)>),
+}
+
+/// Says what registers stand for, in the trial that `model` has just seen.
+pub(crate) struct Decoder<'a> {
+    pub types: &'a [Type],
+    pub model: &'a Model,
+    pub inputs: &'a Inputs,
+}
+
+impl Decoder<'_> {
+    pub fn value(&self, ty: Type, bits: u64) -> Value {
+        let content = |&cell: &Cell| {
+            (self.place(cell), self.value(cell.ty, self.model.read(bits, cell, self.inputs)))
+        };
+        match ty.cell() {
+            Some(ty) => Value::Pointer(self.place(Cell { ty, place: self.model.place(bits) })),
+            None if ty != Type::TOKEN => Value::Scalar(ty, bits),
+            None => Value::State(self.model.mentioned.iter().map(content).collect()),
+        }
+    }
+
+    /// Numbers the allocations of different types apart.
+    fn place(&self, Cell { ty, place }: Cell) -> Place {
+        let cells = self.types.iter().filter_map(|ty| ty.cell());
+        let earlier: FxHashSet<Type> = cells.take_while(|&cell| cell != ty).collect();
+        Place { allocation: ALLOCATIONS * earlier.len() + place.allocation, ..place }
+    }
 }
 
 impl Counterexample {
     /// The error for the rule that this refutes.
     pub fn diagnostic(&self, rule: &Rule) -> Diagnostic {
-        let mut message = format!("rule `{}` is false at ", rule.name);
-        for (index, ty) in self.types.iter().enumerate() {
-            if !self.types[..index].contains(ty) {
-                message += &format!("{}{ty}", if index == 0 { "" } else { " and " });
+        // A cell's type says what its pointer's is.
+        let is_implied =
+            |ty| rule.relations.iter().any(|&(r, t, _)| (r, t) == (Relation::Cell, ty));
+        let mut types = Vec::new();
+        for (index, &ty) in self.types.iter().enumerate() {
+            if ty != Type::TOKEN && !is_implied(index) && !types.contains(&ty) {
+                types.push(ty);
             }
         }
-        message += ": ";
-        for (index, (variable, &bits)) in rule.variables.iter().zip(&self.inputs).enumerate() {
-            let (lead, value) =
-                (if index == 0 { "for " } else { "" }, self.show(variable.ty, bits));
+        let types: Vec<_> = types.iter().map(Type::to_string).collect();
+        let mut message = format!("rule `{}` is false at {}: ", rule.name, types.join(" and "));
+        for (index, (variable, value)) in rule.variables.iter().zip(&self.inputs).enumerate() {
+            let lead = if index == 0 { "for " } else { "" };
             message += &format!("{lead}{} = {value}, ", variable.name);
         }
         // The sides are named as the file has them.
-        let sides = if rule.is_reversed { [self.rhs, self.lhs] } else { [self.lhs, self.rhs] };
-        let [left, right] = sides.map(|bits| self.show(rule.lhs.ty, bits));
+        let [left, right] =
+            if rule.is_reversed { [&self.rhs, &self.lhs] } else { [&self.lhs, &self.rhs] };
         message += &format!("the left side is {left} but the right side is {right}");
         if self.saw_nan_bits {
             message += "; a NaN may have any sign and payload each time that it is used";
         }
         Diagnostic::new(rule.loc, message)
     }
+}
 
-    /// A value as a rule would spell it.
-    fn show(&self, ty: usize, bits: u64) -> String {
-        let ty = self.types[ty];
-        let literal = match scalar(ty) {
-            Scalar::BOOL => Literal::Int(bits.into()),
-            integer @ Scalar::Int(_) => Literal::Int(integer.signed(bits).into()),
-            float => Literal::Float(float.to_f64(bits).to_bits()),
-        };
-        format!("{literal}:{ty}")
+impl Display for Place {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match ('a'..='z').nth(self.allocation) {
+            Some(letter) => write!(f, "{letter}[{}]", self.offset),
+            None => write!(f, "a{}[{}]", self.allocation, self.offset),
+        }
+    }
+}
+
+/// A number as a rule would spell it, a pointer as `&a[1]`, and a state as `{a[1]: 7:i8}`.
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Scalar(ty, bits) => {
+                let literal = match ty.scalar().ok_or(fmt::Error)? {
+                    Scalar::BOOL => Literal::Int(bits.into()),
+                    integer @ Scalar::Int(_) => Literal::Int(integer.signed(bits).into()),
+                    float => Literal::Float(float.to_f64(bits).to_bits()),
+                };
+                write!(f, "{literal}:{ty}")
+            }
+            Self::Pointer(place) => write!(f, "&{place}"),
+            Self::State(ref cells) => {
+                let cells: Vec<_> =
+                    cells.iter().map(|(at, held)| format!("{at}: {held}")).collect();
+                write!(f, "{{{}}}", cells.join(", "))
+            }
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! The values that a variable is given: those at which false rules tend to fail, and random ones.
 
 use crate::random::Random;
-use ovir_ir::Scalar;
-use rustc_hash::FxHashSet;
+use ovir_ir::{Scalar, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The digits in the significands of `bf16`, `f16`, `f32` and `f64`.
 const PRECISIONS: [u32; 4] = [8, 11, 24, 53];
@@ -13,9 +13,13 @@ const PAIRED: usize = 4;
 /// How many of the first edges get a share of the random draws to themselves.
 const FAVOURED: usize = 16;
 
-/// The boundary values of one kind of number, for one rule.
+/// The edges of each type that a rule's variables and cells have.
+pub type Inputs = FxHashMap<Type, Edges>;
+
+/// The boundary values of one type, for one rule.
 pub struct Edges {
-    scalar: Scalar,
+    /// `None` for pointers and states, which have no values but these.
+    scalar: Option<Scalar>,
     /// The likeliest to refute come first, since with several variables only those are combined.
     pub values: Vec<u64>,
 }
@@ -31,13 +35,19 @@ impl Edges {
         let nearby = own.iter().chain(&first).chain(&rest).flat_map(|&value| around(scalar, value));
         let all = first.iter().copied().chain(nearby).map(|value| value & scalar.mask());
         let mut seen = FxHashSet::default();
-        Self { scalar, values: all.filter(|&value| seen.insert(value)).take(limit).collect() }
+        let values = all.filter(|&value| seen.insert(value)).take(limit).collect();
+        Self { scalar: Some(scalar), values }
+    }
+
+    /// The first `count` entries of a table.
+    pub fn indices(count: usize) -> Self {
+        Self { scalar: None, values: (0..count as u64).collect() }
     }
 
     /// A random value. Guards and corner cases often relate two variables, so it is sometimes close
     /// to `other`, which is another's value.
     pub fn draw(&self, other: (Scalar, u64), random: &mut Random) -> u64 {
-        let scalar = self.scalar;
+        let Some(scalar) = self.scalar else { return random.pick(&self.values) };
         let bits = match random.below(16) {
             0..4 => random.pick(&self.values[..self.values.len().min(FAVOURED)]),
             4..8 => random.pick(&self.values),

@@ -6,9 +6,11 @@
 mod counterexample;
 mod inputs;
 mod instances;
+mod memory;
 mod random;
 mod tape;
 mod tester;
 
-pub use counterexample::Counterexample;
+pub use counterexample::{Counterexample, Value};
+pub use memory::Place;
 pub use tester::{Effort, test, test_with};

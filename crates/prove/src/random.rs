@@ -5,6 +5,11 @@
 pub struct Random(u64);
 
 impl Random {
+    /// A generator whose numbers depend on `words` alone.
+    pub fn hash(words: [u64; 4]) -> Self {
+        words.into_iter().fold(Self(0), |mut random, word| Self(random.bits() ^ word))
+    }
+
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);

@@ -3,17 +3,29 @@
 //! All NaNs are one value, which has no particular bits. So whenever a primitive would look at the
 //! bits of a NaN, it is shown those of one drawn at random, and a rule that depends on them fails.
 
+use crate::inputs::Inputs;
+use crate::memory::Model;
 use crate::random::Random;
-use ovir_ir::{Domain, Prim, Scalar, Type};
+use ovir_ir::{Domain, Meaning, Memory, Prim, Scalar, Type};
 use ovir_rules::{Expr, ExprKind, Rule};
 
 /// An index into [`Tape::registers`].
 type Register = usize;
 
+#[derive(Clone, Copy)]
+enum Action {
+    /// With the kinds of its last argument and of its result.
+    Prim(Prim, Scalar, Scalar),
+    Offset,
+    /// Of two pointers of one type.
+    Disjoint,
+    /// With the type of the cell.
+    Load(Type),
+    Store(Type),
+}
+
 struct Step {
-    prim: Prim,
-    from: Scalar,
-    to: Scalar,
+    action: Action,
     args: [Register; 3],
     result: Register,
 }
@@ -31,10 +43,13 @@ pub struct Tape {
     pub constants: Vec<(Scalar, u64)>,
     /// Whether the last trial looked at the bits of a NaN.
     pub saw_nan_bits: bool,
+    /// What the pointers and states of the last trial stand for.
+    pub model: Model,
 }
 
+/// What a register of type `ty` holds. For a pointer or a state, that is an index into the model.
 pub fn scalar(ty: Type) -> Scalar {
-    ty.scalar().expect("rules are tested at scalar types")
+    ty.scalar().unwrap_or(Scalar::Int(64))
 }
 
 impl Tape {
@@ -44,6 +59,10 @@ impl Tape {
         tape.guard = rule.guard.as_ref().map(|guard| tape.record(guard, types));
         tape.guard_steps = tape.steps.len();
         tape.sides = [&rule.lhs, &rule.rhs].map(|side| tape.record(side, types));
+        if types.iter().any(|ty| ty.scalar().is_none()) {
+            let states = rule.variables.iter().filter(|v| types[v.ty] == Type::TOKEN).count();
+            tape.model = Model::new(&tape.constants, states);
+        }
         tape
     }
 
@@ -54,45 +73,81 @@ impl Tape {
             ExprKind::Apply(op, args) => {
                 let operand = |arg: &Expr| (self.record(arg, types), scalar(types[arg.ty]));
                 let operands: Vec<_> = args.iter().map(operand).collect();
-                op.as_pure().expect("a rule's ops are pure").term.eval(self, &operands, result)
+                let registers: Vec<_> = operands.iter().map(|&(register, _)| register).collect();
+                let action = match &op.meaning {
+                    Meaning::Pure(pure) => return pure.term.eval(self, &operands, result),
+                    Meaning::Memory(Memory::Offset) => Action::Offset,
+                    Meaning::Memory(Memory::Load) => Action::Load(types[expr.ty]),
+                    Meaning::Memory(Memory::Store) => Action::Store(types[args[2].ty]),
+                    Meaning::Memory(Memory::Disjoint) if types[args[0].ty] != types[args[1].ty] => {
+                        return self.constant(result, 1);
+                    }
+                    Meaning::Memory(Memory::Disjoint) => Action::Disjoint,
+                    _ => unreachable!("`{}` has no signature, so no rule holds it", op.name),
+                };
+                self.push(action, &registers)
             }
             _ => self.constant(result, expr.constant(types).expect("admitted literals fit")),
         }
     }
 
+    fn push(&mut self, action: Action, args: &[Register]) -> Register {
+        let result = self.registers.len();
+        self.registers.push(0);
+        let args = std::array::from_fn(|i| args[i.min(args.len() - 1)]);
+        self.steps.push(Step { action, args, result });
+        result
+    }
+
     /// The time that a trial takes, roughly in integer steps.
     pub fn work(&self) -> usize {
-        let work = |step: &Step| match step.prim {
-            Prim::FRem | Prim::Library(_) => 20,
-            _ if step.from.is_float() || step.to.is_float() => 3,
-            _ => 1,
+        // The model searches its tables, which grow with the rule.
+        let search = self.steps.len() / 4;
+        let work = |step: &Step| match step.action {
+            Action::Prim(Prim::FRem | Prim::Library(_), ..) => 20,
+            Action::Prim(_, from, to) if from.is_float() || to.is_float() => 3,
+            Action::Prim(..) | Action::Disjoint => 1,
+            Action::Offset | Action::Store(_) => 2 + search,
+            Action::Load(_) => 5 + search,
         };
         self.steps.iter().map(work).sum()
     }
 
     /// The values of the two sides, if the guard holds.
-    pub fn run(&mut self, inputs: &[u64], random: &mut Random) -> Option<[u64; 2]> {
-        self.registers[..inputs.len()].copy_from_slice(inputs);
+    pub fn run(
+        &mut self,
+        values: &[u64],
+        inputs: &Inputs,
+        random: &mut Random,
+    ) -> Option<[u64; 2]> {
+        self.registers[..values.len()].copy_from_slice(values);
+        self.model.reset(random);
         self.saw_nan_bits = false;
-        self.execute(0..self.guard_steps, random);
+        self.execute(0..self.guard_steps, inputs, random);
         if self.guard.is_some_and(|guard| self.registers[guard] == 0) {
             return None;
         }
-        self.execute(self.guard_steps..self.steps.len(), random);
+        self.execute(self.guard_steps..self.steps.len(), inputs, random);
         Some([self.registers[self.sides[0]], self.registers[self.sides[1]]])
     }
 
-    fn execute(&mut self, steps: std::ops::Range<usize>, random: &mut Random) {
+    fn execute(&mut self, steps: std::ops::Range<usize>, inputs: &Inputs, random: &mut Random) {
         let registers = &mut self.registers[..];
-        for &Step { prim, from, to, args: [a, b, c], result } in &self.steps[steps] {
-            let mut args = [registers[a], registers[b], registers[c]];
-            if let Prim::Bitcast | Prim::FCopySign = prim {
+        for &Step { action, args: [a, b, c], result } in &self.steps[steps] {
+            let mut args @ [a, b, c] = [registers[a], registers[b], registers[c]];
+            if let Action::Prim(Prim::Bitcast | Prim::FCopySign, from, _) = action {
                 for arg in args.iter_mut().filter(|arg| from.is_nan(**arg)) {
                     *arg = any_nan(from, random);
                     self.saw_nan_bits = true;
                 }
             }
-            registers[result] = prim.apply(from, to, args);
+            registers[result] = match action {
+                Action::Prim(prim, from, to) => prim.apply(from, to, args),
+                Action::Offset => self.model.offset(a, b),
+                Action::Disjoint => (a != b).into(),
+                Action::Load(ty) => self.model.load(a, ty, b, inputs),
+                Action::Store(ty) => self.model.store(a, ty, b, c),
+            };
         }
     }
 }
@@ -113,10 +168,6 @@ impl Domain for Tape {
     }
 
     fn apply(&mut self, prim: Prim, from: Scalar, to: Scalar, args: &[Register]) -> Register {
-        let result = self.registers.len();
-        self.registers.push(0);
-        let args = std::array::from_fn(|i| args[i.min(args.len() - 1)]);
-        self.steps.push(Step { prim, from, to, args, result });
-        result
+        self.push(Action::Prim(prim, from, to), args)
     }
 }

@@ -4,14 +4,13 @@
 //! tried. Elsewhere half of it goes to every combination of the chief boundary values, and the rest
 //! to random draws. Effort counts steps and not time, so the verdict is the same on any machine.
 
-use crate::Counterexample;
-use crate::inputs::Edges;
-use crate::instances::instances;
+use crate::counterexample::{Counterexample, Decoder};
+use crate::inputs::{Edges, Inputs};
+use crate::instances::{instances, lets_places_meet};
 use crate::random::Random;
 use crate::tape::{Tape, scalar};
 use ovir_ir::Type;
 use ovir_rules::Rule;
-use rustc_hash::FxHashMap;
 
 /// How hard to look: about this many evaluations of an integer primitive.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +24,9 @@ impl Effort {
 /// The work of choosing one input.
 const WORK_PER_INPUT: usize = 3;
 
+/// How many times longer a trial takes if its sides are states, which are compared cell by cell.
+const WORK_OF_STATES: usize = 4;
+
 /// The least work, for each term of the rule, that is set aside for an assignment of types.
 const WORK_PER_TERM: usize = 16;
 
@@ -34,20 +36,39 @@ pub fn test(rule: &Rule) -> Result<(), Counterexample> {
 }
 
 /// Looks for inputs on which the guard holds and the sides differ. An inexact rule is exempt.
-pub fn test_with(rule: &Rule, Effort(mut remaining): Effort) -> Result<(), Counterexample> {
+pub fn test_with(rule: &Rule, Effort(effort): Effort) -> Result<(), Counterexample> {
     if rule.is_inexact {
         return Ok(());
     }
     let mut random = Random::default();
     let mut terms = 0;
     rule.parts().for_each(|part| part.walk(&mut |_| terms += 1));
-    let instances = instances(rule, remaining / (terms * WORK_PER_TERM), &mut random);
+    let limit = effort / (terms * WORK_PER_TERM);
+    // Few assignments let two places meet, but those are where most false rules on memory fail.
+    let (meeting, mut others): (Vec<_>, Vec<_>) = instances(rule, limit, &mut random)
+        .into_iter()
+        .partition(|types| lets_places_meet(rule, types));
+    let mut share = effort;
+    if !meeting.is_empty() && !others.is_empty() {
+        share /= 2;
+        others = others.iter().step_by(others.len().div_ceil(1 + limit / 8)).cloned().collect();
+    }
+    [meeting, others].iter().try_for_each(|group| test_at(rule, group, share, &mut random))
+}
+
+fn test_at(
+    rule: &Rule,
+    instances: &[Vec<Type>],
+    mut remaining: usize,
+    random: &mut Random,
+) -> Result<(), Counterexample> {
     for (index, types) in instances.iter().enumerate() {
         let tape = Tape::new(rule, types);
-        let work = 1 + tape.work() + WORK_PER_INPUT * rule.variables.len();
+        let steps = if types[rule.lhs.ty] == Type::TOKEN { WORK_OF_STATES } else { 1 };
+        let work = 1 + steps * tape.work() + WORK_PER_INPUT * rule.variables.len();
         let trials = (remaining / (instances.len() - index) / work).max(1);
-        let inputs = vec![0; rule.variables.len()];
-        let spent = Search { rule, types, tape, inputs, random: &mut random }.run(trials)?;
+        let values = vec![0; rule.variables.len()];
+        let spent = Search { rule, types, tape, values, random }.run(trials)?;
         remaining = remaining.saturating_sub(spent * work);
     }
     Ok(())
@@ -58,65 +79,87 @@ struct Search<'a> {
     rule: &'a Rule,
     types: &'a [Type],
     tape: Tape,
-    inputs: Vec<u64>,
+    /// One for each variable.
+    values: Vec<u64>,
     random: &'a mut Random,
 }
 
 impl Search<'_> {
     /// Makes at most `trials` trials, and says how many it made.
     fn run(&mut self, trials: usize) -> Result<usize, Counterexample> {
-        let scalars: Vec<_> =
-            self.rule.variables.iter().map(|v| scalar(self.types[v.ty])).collect();
+        let types: Vec<_> = self.rule.variables.iter().map(|v| self.types[v.ty]).collect();
+        let scalars: Vec<_> = types.iter().copied().map(scalar).collect();
         if scalars.iter().map(|scalar| scalar.width()).sum::<u32>() <= trials.ilog2() {
             let all: Vec<Vec<u64>> = scalars.iter().map(|s| (0..=s.mask()).collect()).collect();
-            return self.combine(&all.iter().map(Vec::as_slice).collect::<Vec<_>>());
+            let all: Vec<_> = all.iter().map(Vec::as_slice).collect();
+            return self.combine(&all, &Inputs::default());
         }
 
-        let mut by_scalar = FxHashMap::default();
-        for &scalar in &scalars {
-            let edges = || Edges::new(scalar, &self.tape.constants, trials);
-            by_scalar.entry(scalar).or_insert_with(edges);
-        }
-        let edges: Vec<&Edges> = scalars.iter().map(|scalar| &by_scalar[scalar]).collect();
+        let inputs = self.inputs(&types, trials);
+        let edges: Vec<&Edges> = types.iter().map(|ty| &inputs[ty]).collect();
         let fits = |count: &usize| count.saturating_pow(edges.len() as u32) <= trials / 2;
         let each = (1..).take_while(fits).last().unwrap_or(1);
         let chief = edges.iter().map(|edges| &edges.values[..edges.values.len().min(each)]);
-        for _ in self.combine(&chief.collect::<Vec<_>>())?..trials {
+        for _ in self.combine(&chief.collect::<Vec<_>>(), &inputs)?..trials {
             for (index, edges) in edges.iter().enumerate() {
                 let other = self.random.below(index);
-                self.inputs[index] = edges.draw((scalars[other], self.inputs[other]), self.random);
+                self.values[index] = edges.draw((scalars[other], self.values[other]), self.random);
             }
-            self.trial()?;
+            self.trial(&inputs)?;
         }
         Ok(trials)
     }
 
+    /// At most `limit` edges for each of the `variables`' types, and for each type of cell.
+    fn inputs(&self, variables: &[Type], limit: usize) -> Inputs {
+        let Tape { constants, model, .. } = &self.tape;
+        let mut inputs = Inputs::default();
+        for ty in variables.iter().copied().chain(self.types.iter().filter_map(|ty| ty.cell())) {
+            inputs.entry(ty).or_insert_with(|| match ty.scalar() {
+                Some(scalar) => Edges::new(scalar, constants, limit),
+                None if ty == Type::TOKEN => Edges::indices(model.first_states),
+                None => Edges::indices(model.first_places),
+            });
+        }
+        inputs
+    }
+
     /// Tries every way to pick one value for each variable, and says how many there are.
-    fn combine(&mut self, values: &[&[u64]]) -> Result<usize, Counterexample> {
-        let count = values.iter().map(|values| values.len()).product();
+    fn combine(&mut self, choices: &[&[u64]], inputs: &Inputs) -> Result<usize, Counterexample> {
+        let count = choices.iter().map(|choices| choices.len()).product();
         for mut number in 0..count {
-            for (input, values) in self.inputs.iter_mut().zip(values) {
-                *input = values[number % values.len()];
-                number /= values.len();
+            for (value, choices) in self.values.iter_mut().zip(choices) {
+                *value = choices[number % choices.len()];
+                number /= choices.len();
             }
-            self.trial()?;
+            self.trial(inputs)?;
         }
         Ok(count)
     }
 
-    fn trial(&mut self) -> Result<(), Counterexample> {
-        let Some([lhs, rhs]) = self.tape.run(&self.inputs, self.random) else { return Ok(()) };
-        if scalar(self.types[self.rule.lhs.ty]).same(lhs, rhs) || !self.inputs_are_values() {
+    fn trial(&mut self, inputs: &Inputs) -> Result<(), Counterexample> {
+        let Some(sides) = self.tape.run(&self.values, inputs, self.random) else { return Ok(()) };
+        let ty = self.types[self.rule.lhs.ty];
+        let agree = match ty == Type::TOKEN {
+            true => self.tape.model.agree(sides, inputs),
+            false => scalar(ty).same(sides[0], sides[1]),
+        };
+        if agree || !self.characters_are_valid() {
             return Ok(());
         }
-        let (types, inputs) = (self.types.to_vec(), self.inputs.clone());
-        Err(Counterexample { types, inputs, lhs, rhs, saw_nan_bits: self.tape.saw_nan_bits })
+        let decoder = Decoder { types: self.types, model: &self.tape.model, inputs };
+        let [lhs, rhs] = sides.map(|bits| decoder.value(ty, bits));
+        let inputs = self.variables().map(|(ty, bits)| decoder.value(ty, bits)).collect();
+        let (types, saw_nan_bits) = (self.types.to_vec(), self.tape.saw_nan_bits);
+        Err(Counterexample { types, inputs, lhs, rhs, saw_nan_bits })
+    }
+
+    fn variables(&self) -> impl Iterator<Item = (Type, u64)> {
+        self.rule.variables.iter().map(|v| self.types[v.ty]).zip(self.values.iter().copied())
     }
 
     /// Not every 32 bits are a character.
-    fn inputs_are_values(&self) -> bool {
-        self.rule.variables.iter().zip(&self.inputs).all(|(variable, &bits)| {
-            self.types[variable.ty] != Type::CHAR || char::from_u32(bits as u32).is_some()
-        })
+    fn characters_are_valid(&self) -> bool {
+        self.variables().all(|(ty, bits)| ty != Type::CHAR || char::from_u32(bits as u32).is_some())
     }
 }

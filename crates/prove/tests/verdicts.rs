@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 fn parse(text: &str) -> Vec<Rule> {
     let mut registry = Registry::default();
-    registry.register(ovir_core::ops()).unwrap();
+    registry.register(ovir_core::ops().chain(ovir_mem::ops())).unwrap();
     let mut sources = Sources::default();
     let source = sources.add("rules", text).unwrap();
     ovir_rules::parse(&source, &registry)
@@ -17,8 +17,11 @@ fn parse(text: &str) -> Vec<Rule> {
 }
 
 fn built_in() -> Vec<Rule> {
-    let core = ovir_core::RULE_FILES.iter().map(|&(_, text)| text);
-    core.chain([include_str!("../../../rewrites/rules/growing.rules")]).flat_map(parse).collect()
+    let dialects = ovir_core::RULE_FILES.iter().chain(ovir_mem::RULE_FILES).map(|&(_, text)| text);
+    dialects
+        .chain([include_str!("../../../rewrites/rules/growing.rules")])
+        .flat_map(parse)
+        .collect()
 }
 
 fn refutations(rules: &[Rule], effort: Effort) -> String {
@@ -49,6 +52,28 @@ fn a_counterexample_shows_types_inputs_and_both_values() {
         rule `both-ways` is false at i8: for ?x = 1:i8, ?y = 0:i8, the left side is 1:i8 but the right side is -1:i8
         rule `no-inputs` is false at i8: the left side is 2:i8 but the right side is 3:i8
         rule `nan-sign` is false at f32: for ?x = nan:f32, the left side is -1.0:f32 but the right side is 1.0:f32; a NaN may have any sign and payload each time that it is used
+    "#]].assert_eq(&refutations(&rules, Effort::ON_LOAD));
+}
+
+#[test]
+fn a_counterexample_shows_pointers_and_the_cells_that_matter() {
+    let rules = parse(
+        "rule unguarded: (mem.load (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q)
+         rule next-cell: (mem.load (mem.store ?m ?p ?v) (mem.lea ?p 1)) => ?v
+         rule drop-store: (mem.store ?m ?p ?v) => ?m
+         rule drop-offset: (mem.lea (mem.lea ?p ?i) ?j) => (mem.lea ?p ?i)
+         rule wrong-sign: (mem.lea (mem.lea ?p #a) #b) => (mem.lea ?p (sub #a #b))
+         rule other-state: (mem.store ?m ?p (mem.load ?n ?p)) => ?n
+         rule chase: (mem.load ?m (mem.load (mem.store ?m ?p ?q) ?r)) => (mem.load ?m ?q)",
+    );
+    expect![[r#"
+        rule `unguarded` is false at i8: for ?m = {a[0]: -10:i8}, ?p = &a[0], ?v = 1:i8, ?q = &a[0], the left side is 1:i8 but the right side is -10:i8
+        rule `next-cell` is false at i8 and i64: for ?m = {a[0]: 0:i8, a[1]: 8:i8}, ?p = &a[0], ?v = 0:i8, the left side is 8:i8 but the right side is 0:i8
+        rule `drop-store` is false at i8: for ?m = {a[1]: -87:i8}, ?p = &a[1], ?v = 0:i8, the left side is {a[1]: 0:i8} but the right side is {a[1]: -87:i8}
+        rule `drop-offset` is false at !mem.ptr<i8> and i64: for ?p = &a[0], ?i = 0:i64, ?j = 1:i64, the left side is &a[1] but the right side is &a[0]
+        rule `wrong-sign` is false at !mem.ptr<i8> and i64: for ?p = &a[0], #a = 0:i64, #b = 1:i64, the left side is &a[1] but the right side is &a[-1]
+        rule `other-state` is false at i8: for ?m = {a[0]: -128:i8, a[1]: 6:i8}, ?p = &a[0], ?n = {a[0]: -28:i8, a[1]: -87:i8}, the left side is {a[0]: -28:i8, a[1]: 6:i8} but the right side is {a[0]: -28:i8, a[1]: -87:i8}
+        rule `chase` is false at i8: for ?m = {c[1]: &a[-1], c[0]: &a[-1], a[-1]: -7:i8, a[0]: -28:i8}, ?p = &c[1], ?q = &a[0], ?r = &c[0], the left side is -7:i8 but the right side is -28:i8
     "#]].assert_eq(&refutations(&rules, Effort::ON_LOAD));
 }
 
