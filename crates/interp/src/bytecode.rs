@@ -2,7 +2,7 @@
 //!
 //! A register holds one 64-bit word. A number is its bits, a buffer is the handle of an allocation,
 //! and a pointer is two words: a handle and an offset. So moving a pointer is an ordinary addition,
-//! and all zeros is the null pointer or buffer.
+//! and all zeros is the null pointer or buffer. A function is one more than its index in the module.
 
 use cranelift_entity::SecondaryMap;
 use ovir_ir::{Inst, Prim, Scalar, Type, TypeData, Value};
@@ -23,6 +23,12 @@ pub fn words(ty: Type) -> usize {
 
 pub fn is_pointer(ty: Type) -> bool {
     matches!(ty.data(), TypeData::Pointer(_))
+}
+
+/// The index of the function that an [`Op::Call`] calls, which for a null value is out of range.
+#[inline(always)]
+pub fn called(callee: u32, is_value: bool, regs: &[u64]) -> usize {
+    if is_value { (regs[callee as usize] as usize).wrapping_sub(1) } else { callee as usize }
 }
 
 #[derive(Default)]
@@ -172,8 +178,9 @@ ops! {
         Jump { to: Label, steps: u32 },
         Branch { condition: Reg, then: Label, otherwise: Label, steps: u32 },
         Switch { selector: Reg, index: u32, steps: u32 },
-        /// The words of the callee's results go to the registers from `results` on.
-        Call { callee: u32, args: List, results: Reg, steps: u32 },
+        /// The words of the callee's results go to the registers from `results` on. `callee` is
+        /// a function's index or, if `is_value`, a register that holds the function.
+        Call { callee: u32, is_value: bool, args: List, results: Reg, steps: u32 },
         Return { values: List, steps: u32 },
         /// Stands in each loop that might count no steps, so that the step limit ends that too.
         Idle,

@@ -16,7 +16,7 @@ use crate::bytecode::{Code, Home, Label, List, Op, Reg, WORD, is_pointer, words}
 use control::{Point, Run};
 use emitter::{Emitter, Word};
 use ovir_ir::{Domain, Function, Inst, Meaning, Memory, Prim, Pure, SymbolDef, Term};
-use ovir_ir::{Type, Value, attr};
+use ovir_ir::{ResultTerms, Type, Value, attr};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -52,9 +52,11 @@ pub fn compile(program: &Program, index: usize) -> Code {
     compiler.out.finish()
 }
 
-/// Whether values of type `ty` have a meaning: numbers, and pointers and buffers that lead to them.
+/// Whether values of type `ty` have a meaning: numbers and functions, and pointers and buffers that
+/// lead to them.
 pub fn is_runnable(ty: Type) -> bool {
-    std::iter::successors(Some(ty), |ty| ty.cell()).any(|ty| ty.scalar().is_some())
+    std::iter::successors(Some(ty), |ty| ty.cell())
+        .any(|ty| ty.scalar().is_some() || ty.as_function().is_some())
 }
 
 /// Whether `term` only chooses among its operands, and so applies to any type word by word.
@@ -74,7 +76,9 @@ impl Compiler<'_> {
         let f = self.f;
         let (meaning, operands) = (&f.op(inst).meaning, f.operands(inst));
         // A callee says for itself what it cannot do.
-        if !matches!(meaning, Meaning::Call) && !f.types(f.results(inst)).all(is_runnable) {
+        if !matches!(meaning, Meaning::Call | Meaning::CallValue)
+            && !f.types(f.results(inst)).all(is_runnable)
+        {
             return None;
         }
         match meaning {
@@ -87,7 +91,13 @@ impl Compiler<'_> {
             Meaning::Assert | Meaning::Expect => {
                 self.out.emit(Op::Require { condition: self.home(operands[0])[0] });
             }
-            Meaning::Call => self.call(inst)?,
+            Meaning::Unknown => self.several_results(inst, f.op(inst).interface()?)?,
+            Meaning::FunctionValue => {
+                let value = self.function(inst, attr::VALUE)? as u64 + 1;
+                self.out.code.homes[f.result(inst)] = [self.out.reg(Word::Known(value)); 2];
+            }
+            Meaning::Call => self.call(inst, self.function(inst, attr::CALLEE)? as u32, false),
+            Meaning::CallValue => self.call(inst, self.home(operands[0])[0], true),
             Meaning::Memory(Memory::Offset) => {
                 let [handle, offset] = self.home(operands[0]);
                 let args = [Word::In(offset), self.word(operands[1], 0)];
@@ -147,16 +157,31 @@ impl Compiler<'_> {
         Some(())
     }
 
-    fn call(&mut self, inst: Inst) -> Option<()> {
-        let callee = match self.program.resolve(self.out.code.function, inst, attr::CALLEE)? {
-            SymbolDef::Function(index) if self.program.has_body(index) => index as u32,
-            _ => return None,
-        };
-        let args = self.list(self.f.operands(inst));
+    fn several_results(&mut self, inst: Inst, ResultTerms(terms): &ResultTerms) -> Option<()> {
+        let f = self.f;
+        let operand = |&value| Some((self.word(value, 0), f.ty(value).scalar()?));
+        let operands: SmallVec<[_; 3]> =
+            f.operands(inst).iter().map(operand).collect::<Option<_>>()?;
+        for (&result, term) in f.results(inst).iter().zip(*terms) {
+            let value = term.eval(&mut self.out, &operands, f.ty(result).scalar()?);
+            self.out.code.homes[result] = [self.out.reg(value); 2];
+        }
+        Some(())
+    }
+
+    /// The index of the function that the attribute `key` names.
+    fn function(&self, inst: Inst, key: &str) -> Option<usize> {
+        match self.program.resolve(self.out.code.function, inst, key)? {
+            SymbolDef::Function(index) => Some(index),
+            SymbolDef::Op(_) => None,
+        }
+    }
+
+    fn call(&mut self, inst: Inst, callee: u32, is_value: bool) {
+        let args = self.list(&self.f.operands(inst)[usize::from(is_value)..]);
         let results = self.define_all(self.f.results(inst));
         let steps = std::mem::take(&mut self.steps);
-        self.out.emit(Op::Call { callee, args, results, steps });
-        Some(())
+        self.out.emit(Op::Call { callee, is_value, args, results, steps });
     }
 
     /// The registers with the handle and the offset of a pointer, or of a buffer's element.

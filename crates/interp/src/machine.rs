@@ -11,12 +11,13 @@
 mod memory;
 mod report;
 
-use crate::bytecode::{Code, Op, dispatch, is_pointer, words};
+use crate::bytecode::{Code, Op, called, dispatch, is_pointer, words};
 use crate::heap::{Handle, Heap};
 use crate::{Datum, Limit, Limits, Outcome, Program, Stop};
 use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value};
 use rustc_hash::FxHashMap;
 use std::io;
+use std::sync::OnceLock;
 
 /// A call in progress.
 #[derive(Clone, Copy)]
@@ -156,8 +157,9 @@ impl<'a> Machine<'a> {
                     Op::Switch { selector, index, steps } => {
                         go!(code.switches[index as usize].target(reg!(selector)), steps)
                     }
-                    Op::Call { callee, args, results, steps } => {
-                        let callee = or_pause!(self.program.compiled[callee as usize].get());
+                    Op::Call { callee, is_value, args, results, steps } => {
+                        let callee = self.program.compiled.get(called(callee, is_value, regs));
+                        let callee = or_pause!(callee.and_then(OnceLock::get));
                         let (own, next) = regs.split_at_mut(code.frame_size as usize);
                         if next.len() < callee.frame_size as usize
                             || self.callers.len() >= self.max_callers
@@ -208,8 +210,10 @@ impl<'a> Machine<'a> {
             Op::Perform => self.perform()?,
             Op::ReleaseSlots => self.release_slots(),
             Op::Idle if self.idled < self.limits.steps => self.idled += 1,
-            Op::Call { callee, steps, .. } if self.fuel >= steps.into() => {
-                return self.make_room(self.program.code(callee as usize)).map(|()| None);
+            Op::Call { callee, is_value, steps, .. } if self.fuel >= steps.into() => {
+                let callee = called(callee, is_value, &self.registers[self.frame.base..]);
+                self.check_callee(callee)?;
+                return self.make_room(self.program.code(callee)).map(|()| None);
             }
             Op::Return { steps, .. } if self.fuel >= steps.into() => {
                 return self.finish(self.limits.steps - self.fuel + u64::from(steps)).map(Some);

@@ -10,6 +10,10 @@ pub enum Term {
     Apply(Prim, &'static [Term]),
 }
 
+/// The interface of an op that computes several numbers from numbers: a term for each result. Such
+/// an op can be run, though to the optimizer it is [unknown](crate::Meaning::Unknown).
+pub struct ResultTerms(pub &'static [Term]);
+
 /// A constant in a [`Term`]. All but `True` have the type of the op's first operand.
 #[derive(Clone, Copy, Debug)]
 pub enum Literal {

@@ -3,7 +3,7 @@
 use crate::expand::{expand, needs_expansion};
 use crate::spelling::{Spelling, Spellings, known};
 use ovir_ir::{Attr, Block, Diagnostic, Function, Inst, Loc, Meaning, NamedAttr, Registry};
-use ovir_ir::{Substitution, Type, TypeData, Value, attr};
+use ovir_ir::{Op, Substitution, Type, TypeData, Value, attr};
 use ovir_syntax::is_own;
 
 pub fn export(
@@ -49,7 +49,32 @@ fn respell(f: &mut Function, inst: Inst, spellings: &Spellings) {
     if matches!(native.meaning, Meaning::Assert) && !f.attrs(inst).has(attr::MESSAGE) {
         f.set_attrs(inst, f.attrs(inst).with(attr::MESSAGE, Attr::string("")));
     }
+    // Upstream has no public declarations, and links a private one just the same.
+    if matches!(native.meaning, Meaning::Function) && is_public_declaration(f, inst) {
+        f.set_attrs(inst, f.attrs(inst).with(attr::SYM_VISIBILITY, Attr::string("private")));
+    }
     f.set_op(inst, op);
+}
+
+fn is_public_declaration(f: &Function, inst: Inst) -> bool {
+    f.regions(inst).first().is_some_and(|&body| f.entry(body).is_none())
+        && f.attrs(inst).text(attr::SYM_VISIBILITY).is_none_or(|word| word.as_str() == "public")
+}
+
+/// Upstream's `scf.yield` may end only a region of one of these.
+const TAKES_YIELD: [&str; 5] =
+    ["scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while"];
+
+fn check_yield(f: &Function, inst: Inst) -> Result<(), Diagnostic> {
+    let is_stranger =
+        |op: &Op| matches!(op.meaning, Meaning::Unknown) && !TAKES_YIELD.contains(&op.name);
+    let is_scf = f.op(inst) == &ovir_direct::ops::YIELD;
+    let parent = f.parent(inst).map(|parent| f.op(parent)).filter(|op| is_scf && is_stranger(op));
+    parent.map_or(Ok(()), |parent| {
+        let (name, parent) = (f.op(inst).name, parent.name);
+        let message = format!("upstream MLIR has no op for `{name}` in `{parent}`; {NATIVE_HINT}");
+        Err(Diagnostic::new(f.loc(inst), message))
+    })
 }
 
 fn check_block(
@@ -71,6 +96,7 @@ fn check_block(
                 known(op.name).is_some() || registry.get(op.name).is_none()
             }
             Meaning::Module => true,
+            Meaning::Yield => check_yield(f, inst).map(|()| op.upstream.is_some())?,
             _ => op.upstream.is_some() || needs_expansion(f, inst),
         };
         if !is_expressible {

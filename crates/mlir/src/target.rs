@@ -3,6 +3,9 @@
 use crate::expand::expand;
 use crate::export::native_part;
 use ovir_ir::{Attrs, Form, Function, Loc, Meaning, NewInst, Slot, Substitution, Target};
+use ovir_ir::{Op, Type};
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// Upstream MLIR as an output format.
 pub struct Upstream;
@@ -16,7 +19,7 @@ impl Target for Upstream {
             Meaning::Pure(pure)
                 if form.op.upstream.is_none() || (pure.poison.is_some() && !form.in_range) =>
             {
-                Some(expanded_size(form, pure.signature.operands))
+                Some(remembered(form, || expanded_size(form, pure.signature.operands)))
             }
             Meaning::Undefined | Meaning::Unknown => Some(1),
             _ => form.op.upstream.map(|_| 1),
@@ -26,6 +29,15 @@ impl Target for Upstream {
     fn pools_constants(&self) -> bool {
         true
     }
+}
+
+/// The size of an expansion, which depends only on the op and its types, and is asked for often.
+fn remembered(form: &Form, size: impl FnOnce() -> u32) -> u32 {
+    thread_local!(static SIZES: Cell<FxHashMap<(Op, Type, Type), u32>> = Cell::default());
+    let mut sizes = SIZES.take();
+    let size = *sizes.entry((form.op, form.operand, form.result)).or_insert_with(size);
+    SIZES.set(sizes);
+    size
 }
 
 /// Expands one use in a function of its own and counts, so that the price is always what is written.

@@ -50,6 +50,20 @@ impl Machine<'_> {
         })
     }
 
+    /// Whether the function at `index` can be called.
+    pub(super) fn check_callee(&self, index: usize) -> Result<(), Stop> {
+        match self.program.module.functions.get(index) {
+            None => Err(self.trap("call of an undefined function value".into())),
+            Some(_) if self.program.has_body(index) => Ok(()),
+            Some(callee) => Err(self.bodiless(callee.name())),
+        }
+    }
+
+    fn bodiless(&self, callee: Option<Symbol>) -> Stop {
+        let callee = callee.map_or("", Symbol::as_str);
+        self.cannot_run(format!("cannot call `@{callee}`, which has no body to run"))
+    }
+
     /// Why the run cannot get past the current instruction.
     pub(super) fn failure(&self) -> Stop {
         let (f, inst) = self.current();
@@ -66,10 +80,7 @@ impl Machine<'_> {
             (Meaning::Unreachable, _) => {
                 self.trap(message.unwrap_or("reached code that is marked unreachable").into())
             }
-            (Meaning::Call, _) => {
-                let callee = attrs.text(attr::CALLEE).map_or("", Symbol::as_str);
-                self.cannot_run(format!("cannot call `@{callee}`, which has no body to run"))
-            }
+            (Meaning::Call, _) => self.bodiless(attrs.text(attr::CALLEE)),
             (_, Some(ty)) => self.cannot_run(format!("cannot run `{}` on the type {ty}", op.name)),
             (_, None) => {
                 self.cannot_run(format!("cannot run `{}`: its meaning is unknown", op.name))
@@ -79,11 +90,13 @@ impl Machine<'_> {
 
     /// A note for each of the innermost calls in progress.
     pub(super) fn backtrace(&self) -> Vec<(Loc, String)> {
-        let calls = self.callers.iter().rev().take(CALLS_SHOWN).map(|caller| {
-            let (f, call) = self.position(caller);
-            let callee = f.attrs(call).text(attr::CALLEE).map_or("", Symbol::as_str);
-            (f.loc(call), format!("in this call of `@{callee}`"))
-        });
+        let callees = std::iter::once(&self.frame).chain(self.callers.iter().rev());
+        let calls =
+            self.callers.iter().rev().zip(callees).take(CALLS_SHOWN).map(|(caller, callee)| {
+                let (f, call) = self.position(caller);
+                let callee = self.position(callee).0.name().map_or("", Symbol::as_str);
+                (f.loc(call), format!("in this call of `@{callee}`"))
+            });
         let mut notes: Vec<_> = calls.collect();
         if let (Some((_, last)), hidden @ 1..) =
             (notes.last_mut(), self.callers.len().saturating_sub(CALLS_SHOWN))

@@ -216,3 +216,57 @@ fn what_has_no_meaning_stops_only_a_run_that_reaches_it() {
     "#]]
     .assert_eq(&runs.concat());
 }
+
+#[test]
+fn functions_are_values() {
+    let text = r#"
+        func.func private @twice(%x: i32) -> i32 {
+          %y = arith.addi %x, %x : i32
+          return %y : i32
+        }
+        func.func private @inverse(%x: i32) -> i32 {
+          %hundred = arith.constant 100 : i32
+          %y = arith.divsi %hundred, %x : i32
+          return %y : i32
+        }
+        func.func private @pick(%c: i1, %f: (i32) -> i32) -> ((i32) -> i32) {
+          %g = func.constant @inverse : (i32) -> i32
+          %either = arith.select %c, %f, %g : (i32) -> i32
+          return %either : (i32) -> i32
+        }
+        func.func @main(%c: i1, %x: i32) -> i32 {
+          %f = func.constant @twice : (i32) -> i32
+          %picked = func.call @pick(%c, %f) : (i1, (i32) -> i32) -> ((i32) -> i32)
+          %slot = mem.slot() : !mem.ptr<(i32) -> i32>
+          mem.store %picked, %slot : !mem.ptr<(i32) -> i32>
+          %loaded = mem.load %slot : !mem.ptr<(i32) -> i32>
+          %y = func.call_indirect %loaded(%x) : (i32) -> i32
+          return %y : i32
+        }"#;
+    let runs = [["1", "4"], ["0", "4"], ["0", "0"]].map(|args| mlir(text).args(&args).run());
+    expect![[r#"
+        8
+        25
+        trap at 8:16: division by zero (the operands are 100 and 0)
+          note at 22:16: in this call of `@inverse`
+    "#]]
+    .assert_eq(&runs.concat());
+}
+
+#[test]
+fn a_function_value_may_have_nothing_to_run() {
+    let text = r#"
+        func.func private @outside()
+        func.func @main(%c: i1) {
+          %declared = func.constant @outside : () -> ()
+          %undefined = core.undef : () -> ()
+          %f = arith.select %c, %declared, %undefined : () -> ()
+          func.call_indirect %f() : () -> ()
+          return
+        }"#;
+    expect![[r#"
+        cannot run at 7:11: cannot call `@outside`, which has no body to run
+        trap at 7:11: call of an undefined function value
+    "#]]
+    .assert_eq(&["1", "0"].map(|c| mlir(text).args(&[c]).run()).concat());
+}

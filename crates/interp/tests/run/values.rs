@@ -104,3 +104,17 @@ fn a_program_runs_again_after_a_stop() {
     assert_eq!(main.run(&args, &limits, &mut roomy).unwrap().executed, 1);
     assert_eq!(roomy, b"1234\n");
 }
+
+#[test]
+fn extended_arithmetic_gives_both_results() {
+    let text = r#"
+        func.func @main(%a: i8, %b: i8) -> (i8, i1, i8, i8, i8, i8) {
+          %sum, %carry = arith.addui_extended %a, %b : i8, i1
+          %s:2 = arith.mulsi_extended %a, %b : i8
+          %u:2 = arith.mului_extended %a, %b : i8
+          return %sum, %carry, %s#0, %s#1, %u#0, %u#1 : i8, i1, i8, i8, i8, i8
+        }"#;
+    let run = |args: &[&str]| mlir(text).args(args).run().replace('\n', " ");
+    assert_eq!(run(&["200", "100"]), "44 -1 32 -22 32 78 ");
+    assert_eq!(run(&["3", "0"]), "3 0 0 0 0 0 ");
+}

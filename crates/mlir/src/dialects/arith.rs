@@ -1,8 +1,8 @@
 //! `arith`.
 
 use super::clauses::{Flags, Keyword};
-use super::table;
-use ovir_ir::{OpDef, Shaped, Type as IrType, TypeData};
+use super::{passed_through, table};
+use ovir_ir::{OpDef, ResultTerms, Shaped, Type as IrType, TypeData, term};
 use ovir_syntax::Piece::{self, *};
 use ovir_syntax::Ty::{self, T, U, V};
 use ovir_syntax::{Clause, Draft, Fit, Parsed, Parser, Parts, Printer, forms};
@@ -84,8 +84,6 @@ pub static OPS: &[OpDef] = table! {
     ];
     WRAPPING => ["arith.addi", "arith.subi", "arith.muli", "arith.shli"];
     EXACT => ["arith.divui", "arith.divsi", "arith.shrui", "arith.shrsi"];
-    WITH_CARRY => ["arith.addui_extended"];
-    WITH_HIGH_HALF => ["arith.mulsi_extended", "arith.mului_extended"];
     FLOAT_UNARY => ["arith.negf"];
     FLOAT_BINARY => [
         "arith.addf", "arith.subf", "arith.mulf", "arith.divf", "arith.remf",
@@ -104,6 +102,16 @@ pub static OPS: &[OpDef] = table! {
     CMPF => ["arith.cmpf"];
     SELECT => ["arith.select"];
 };
+
+/// The ops with two results, which no native op has. They pass through, but can be run.
+pub static EXTENDED: &[OpDef] = &[
+    passed_through("arith.addui_extended")
+        .interfaces(&[&WITH_CARRY, &ResultTerms(&[term!((Add a b)), term!((Ult (Add a b) a))])]),
+    passed_through("arith.mulsi_extended")
+        .interfaces(&[&WITH_HIGH_HALF, &ResultTerms(&[term!((Mul a b)), term!((SMulHigh a b))])]),
+    passed_through("arith.mului_extended")
+        .interfaces(&[&WITH_HIGH_HALF, &ResultTerms(&[term!((Mul a b)), term!((UMulHigh a b))])]),
+];
 
 /// The condition's type `U` unless it is `i1`, and then `T`.
 struct SelectTypes;

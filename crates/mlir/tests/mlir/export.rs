@@ -202,3 +202,26 @@ fn step(f: &Function, inst: Inst, values: &HashMap<Value, u64>) -> Option<u64> {
     };
     (!is_poison).then(|| pure.term.eval(&mut Concrete, &input, to))
 }
+
+#[test]
+fn a_public_declaration_is_written_private() {
+    let text = to_upstream("core.func @a()\ncore.func public @b()\ncore.func nested @c()", CUSTOM);
+    let lines: Vec<_> = text.iter().flat_map(|text| text.lines()).map(str::trim).collect();
+    assert_eq!(
+        lines[1..4],
+        ["func.func private @a()", "func.func private @b()", "func.func nested @c()"]
+    );
+}
+
+#[test]
+fn a_yield_is_exported_only_where_upstream_takes_one() {
+    let within = |op| to_upstream(&format!("\"{op}\"() ({{ direct.yield }}) : () -> ()"), CUSTOM);
+    assert!(within("scf.execute_region").unwrap().contains("scf.yield"));
+    let error = within("other.region").unwrap_err();
+    assert!(
+        error.contains(
+            "in:1:21: error: upstream MLIR has no op for `direct.yield` in `other.region`"
+        ),
+        "{error}"
+    );
+}
