@@ -1,7 +1,42 @@
 //! The passes that rewrite signatures and their calls.
 
-use ovir_pass::PassDef;
+mod copy_prop;
+mod reshape;
+
+pub use copy_prop::copy_prop;
+pub use reshape::{Mode, reshape};
+
+use ovir_ir::{Function, Inst, Meaning, Target};
+use ovir_pass::{OptionDef, Pass, PassDef};
+
+const BB_ONLY: OptionDef = OptionDef::flag("bb-only", false, "Leaves function signatures alone.");
+const MODE: OptionDef = OptionDef::word(
+    "mode",
+    &["flat", "arg"],
+    "`flat` spreads nested tuples; `arg` packs all data into one tuple after the token.",
+);
 
 pub(crate) fn passes() -> Vec<PassDef> {
-    Vec::new()
+    let doc = "Spreads or packs the parameters and results of private functions.";
+    vec![PassDef::new("reshape", doc, &[MODE], |options| {
+        let mode = [Mode::Flat, Mode::Arg][options.count(&MODE) as usize];
+        Pass::module(move |module, stats| reshape(module, mode, stats))
+    })]
+}
+
+/// The `copy-prop` pass, which moves a constant only where that pays on `target`.
+pub fn copy_prop_pass(target: &dyn Target) -> PassDef {
+    let doc = "Removes each parameter that is dead or only ever receives one value.";
+    let pools_constants = target.pools_constants();
+    PassDef::new("copy-prop", doc, &[BB_ONLY], move |options| {
+        let bb_only = options.flag(&BB_ONLY);
+        Pass::module(move |module, stats| copy_prop(module, bb_only, pools_constants, stats))
+    })
+}
+
+/// The returns of `f`, unless an op that Ovir does not understand may return from it too.
+fn returns(f: &Function) -> Option<Vec<Inst>> {
+    let ends = || f.blocks(f.body()).iter().filter_map(|&block| f.insts(block).last().copied());
+    let is_known = ends().all(|end| !matches!(f.op(end).meaning, Meaning::Unknown));
+    is_known.then(|| ends().filter(|&end| matches!(f.op(end).meaning, Meaning::Return)).collect())
 }
