@@ -1,4 +1,6 @@
-//! What spans the dialects: the opt-in rule packs and the standard pipelines.
+//! What spans the dialects: passes, the opt-in rule packs and the standard pipelines.
+
+pub mod guard_loads;
 
 use ovir_pass::PipelineDef;
 
@@ -20,7 +22,12 @@ pub static PIPELINES: &[PipelineDef] = &[
         doc: "One cheap round.",
         text: "saturate{iterations=1 matches=2 rounds=2}",
     },
-    PipelineDef { name: "O2", doc: "The full pipeline, with tight budgets.", text: "saturate" },
+    PipelineDef {
+        name: "O2",
+        doc: "The full pipeline, with tight budgets.",
+        text: "ssa-constr,saturate,while(ssa-constr,saturate),while(copy-prop,saturate),\
+               while(dead-stores,saturate),while(guard-loads,saturate)",
+    },
     PipelineDef {
         name: "O3",
         doc: "Then again with the growing rules and large budgets.",

@@ -1,7 +1,13 @@
 //! Alias analysis: where each access to memory may point, and what each function may touch.
 
+mod certainty;
+mod clobbers;
 mod places;
+mod recency;
 mod summaries;
 
+pub use certainty::{Certainty, Sure};
+pub use clobbers::{Clobbers, Dependence, State};
 pub use places::{Base, Object, Place, Places};
+pub use recency::{Recency, Stamp};
 pub use summaries::{Effects, Summaries};

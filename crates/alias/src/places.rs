@@ -123,6 +123,11 @@ impl Places {
         places
     }
 
+    /// Whether the function has no load, store, copy or free.
+    pub fn is_empty(&self) -> bool {
+        self.accesses.len() == 1
+    }
+
     /// The object that a pointer or a buffer points into.
     pub fn object(&self, value: Value) -> Object {
         match self.objects[value] {
@@ -136,7 +141,7 @@ impl Places {
         self.accesses[self.access_of[inst] as usize][0].as_ref()
     }
 
-    /// The cell that a store writes, or the object that a copy, a free or an allocation changes.
+    /// The cell that a store writes, or the object that a copy or a free changes.
     pub fn written_by(&self, inst: Inst) -> Option<&Place> {
         self.accesses[self.access_of[inst] as usize][1].as_ref()
     }
@@ -253,7 +258,6 @@ impl Places {
             Meaning::Memory(Memory::Store) => [None, Some(self.place(f, flow, &operands[1..]))],
             Meaning::Memory(Memory::Copy) => [whole(self, operands[0]), whole(self, operands[1])],
             Meaning::Memory(Memory::Free) => [None, whole(self, operands[0])],
-            _ if op.allocates() => [None, whole(self, f.result(inst))],
             meaning if derives(meaning) && f.ty(f.result(inst)).cell().is_some() => {
                 return self.pointers[f.result(inst)] = Some(self.derive(f, flow, inst));
             }

@@ -23,20 +23,24 @@ impl Loops {
         let mut header_of_set: Vec<Segment> = flow.segments().collect();
         let mut enclosing = SecondaryMap::<Segment, PackedOption<Segment>>::new();
         let mut depth = SecondaryMap::with_capacity(flow.len());
+        // The sources of edges into each loop from outside it, at its header or in its middle.
+        let mut entries = SecondaryMap::<Segment, Vec<Segment>>::new();
         let mut pending = Vec::new();
         for &header in order.iter().rev() {
-            let inside = |segment| {
-                let sources = flow.incoming(segment).map(|incoming| incoming.from);
-                sources.filter(|from| rank[from.index()] >= rank[header.index()])
-            };
-            pending.extend(inside(header));
+            let is_inside = |segment: &Segment| rank[segment.index()] >= rank[header.index()];
+            let sources = |segment| flow.incoming(segment).map(|incoming| incoming.from);
+            pending.extend(sources(header).filter(is_inside));
             depth[header] = u32::from(!pending.is_empty());
             while let Some(segment) = pending.pop() {
+                if !is_inside(&segment) {
+                    entries[header].push(segment);
+                    continue;
+                }
                 let member = header_of_set[collapsed.find_mut(segment.index())];
                 if collapsed.union(header.index(), member.index()) {
                     header_of_set[collapsed.find_mut(header.index())] = header;
                     enclosing[member] = header.into();
-                    pending.extend(inside(member));
+                    pending.extend(sources(member).chain(std::mem::take(&mut entries[member])));
                 }
             }
         }

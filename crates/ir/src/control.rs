@@ -91,6 +91,31 @@ impl Transfer {
         Self { choice: Choice::Case(selector), edges }
     }
 
+    /// The edge that is taken, if constants say. A counted loop is asked about its first trip.
+    /// `resolve` gives what a value has been replaced by.
+    pub fn decide(&self, f: &Function, mut resolve: impl FnMut(Value) -> Value) -> Option<&Edge> {
+        let mut constant = |value| f.constant(resolve(value));
+        let (counter, offset) = match self.choice {
+            Choice::Always => return self.edges.first(),
+            Choice::Case(selector) => return self.edge_for(constant(selector)?),
+            Choice::Unknown => return None,
+            Choice::StartCount(counter) if counter.lower == counter.upper => {
+                return self.edges.get(1);
+            }
+            Choice::StartCount(counter) => (counter, 0),
+            Choice::StepCount(counter) => (counter, constant(counter.step)?),
+        };
+        let scalar = f.ty(counter.value).scalar()?;
+        let count = constant(counter.lower)?.wrapping_add(offset) & scalar.mask();
+        let upper = constant(counter.upper)?;
+        let is_below = if counter.is_unsigned {
+            count < upper
+        } else {
+            scalar.signed(count) < scalar.signed(upper)
+        };
+        self.edges.get(usize::from(!is_below))
+    }
+
     /// The edge that [`Choice::Case`] takes for `selector`.
     pub fn edge_for(&self, selector: u64) -> Option<&Edge> {
         let with = |case| self.edges.iter().find(|edge| edge.case == case);

@@ -1,7 +1,9 @@
 //! The e-class analysis: each class's type, and its constant, known bits and ranges.
 
+use crate::language::ELEMENT;
 use crate::{EGraph, Node};
 use egg::{DidMerge, Id};
+use ovir_alias::Place;
 use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Meaning, Op, Scalar, Term, Type};
 use smallvec::SmallVec;
@@ -12,6 +14,7 @@ const REFINEMENT_LIMIT: u8 = 16;
 #[derive(Clone)]
 pub struct Knowledge {
     constant: Op,
+    pub(crate) places: Vec<Place>,
     /// Set, and never cleared, when two classes merge that cannot hold the same value.
     pub(crate) is_contradicted: bool,
 }
@@ -23,6 +26,8 @@ pub struct ClassData {
     pub facts: Option<Facts>,
     /// Its value, once it holds the constant's node.
     pub constant: Option<u64>,
+    /// Where a pointer points, as an index into [`Knowledge::places`].
+    pub(crate) place: Option<u32>,
     refinements: u8,
     pub(crate) is_contradicted: bool,
 }
@@ -30,7 +35,7 @@ pub struct ClassData {
 impl Knowledge {
     /// `constant` is the op that holds a number.
     pub fn new(constant: Op) -> Self {
-        Self { constant, is_contradicted: false }
+        Self { constant, places: Vec::new(), is_contradicted: false }
     }
 
     pub fn constant_node(&self, ty: Type, bits: u64) -> Node {
@@ -40,7 +45,7 @@ impl Knowledge {
 
 impl ClassData {
     pub(crate) fn new(ty: Type, facts: Option<Facts>) -> Self {
-        Self { ty, facts, constant: None, refinements: 0, is_contradicted: false }
+        Self { ty, facts, constant: None, place: None, refinements: 0, is_contradicted: false }
     }
 
     #[inline]
@@ -66,14 +71,39 @@ fn never_holds(egraph: &EGraph, condition: &Term, node: &Node) -> bool {
 
 /// Whether `node` may run anywhere that its operands are in scope.
 pub(crate) fn is_safe(egraph: &EGraph, node: &Node) -> bool {
-    use ovir_ir::Memory::{GlobalAddress, Offset};
+    use ovir_ir::Memory::{Field, GlobalAddress, Offset};
     match &node.head.op.meaning {
         Meaning::Pure(pure) => {
             pure.hazards.iter().all(|hazard| never_holds(egraph, &hazard.when, node))
         }
-        Meaning::Memory(memory) => matches!(memory, Offset | GlobalAddress),
-        _ => true,
+        Meaning::Memory(memory) => matches!(memory, Offset | Field | GlobalAddress),
+        _ => node.head.op != &ELEMENT,
     }
+}
+
+/// Whether two pointers are known to name different cells: by the alias analysis, or as one start
+/// moved by amounts that cannot be equal.
+pub(crate) fn are_disjoint(egraph: &EGraph, a: Id, b: Id) -> bool {
+    let place = |id: Id| egraph[id].data.place.map(|index| &egraph.analysis.places[index as usize]);
+    let places = place(a).zip(place(b));
+    if places.is_some_and(|(a, b)| !a.may_overlap(b)) {
+        return true;
+    }
+    let moves = |node: &&Node| {
+        node.head.op == &ELEMENT
+            || matches!(node.head.op.meaning, Meaning::Memory(ovir_ir::Memory::Offset))
+    };
+    let address = |id: Id| egraph[id].nodes.iter().take(4).find(moves);
+    let differ = |(&i, &j): (&Id, &Id)| {
+        egraph[i].data.facts.zip(egraph[j].data.facts).is_some_and(|(i, j)| i.meet(&j).is_none())
+    };
+    // A place with no base may be in a buffer whose layout sends two indices to one cell.
+    places.is_none_or(|(a, _)| a.base.is_some())
+        && address(a).zip(address(b)).is_some_and(|(a, b)| {
+            a.head == b.head
+                && egraph.find(a.children[0]) == egraph.find(b.children[0])
+                && a.children.iter().zip(&b.children).skip(1).any(differ)
+        })
 }
 
 /// Whether upstream's op of the same name is known to give no poison for `node`.
@@ -97,6 +127,7 @@ impl egg::Analysis<Node> for Knowledge {
 
     fn merge(&mut self, into: &mut ClassData, other: ClassData) -> DidMerge {
         into.constant = into.constant.or(other.constant);
+        into.place = into.place.or(other.place);
         into.is_contradicted |= other.is_contradicted;
         let (Some(ours), Some(theirs)) = (into.facts, other.facts) else {
             return DidMerge(false, false);

@@ -1,8 +1,8 @@
 //! Chooses a form for each class, starting from the forms that the source has.
 
 use crate::analysis::is_safe;
-use crate::build::{Script, Step};
 use crate::extract::{Graph, extract};
+use crate::script::{Script, Step};
 use crate::{CostModel, EGraph, Node};
 use egg::{Id, Language};
 
@@ -30,7 +30,7 @@ impl<'a> Choices<'a> {
         roots.extend(script.captured.iter().map(|&(_, class)| choices.number(class)));
         for step in &script.steps {
             let (class, node) = match step {
-                Step::Float(_, class, node) => (*class, Some(node)),
+                Step::Float { class, form, .. } => (*class, Some(form)),
                 Step::Define(_, class) | Step::Capture(_, class) => (*class, None),
                 _ => continue,
             };

@@ -5,12 +5,12 @@
 //! one copy of a class above another; the second then goes.
 
 use crate::analysis::is_in_range;
-use crate::build::Script;
 use crate::plan::{Item, Kind, Plan};
+use crate::script::Script;
 use crate::{EGraph, Node};
 use cranelift_entity::SecondaryMap;
 use ovir_flow::{Flow, Segment};
-use ovir_ir::{Attr, Attrs, Block, Function, Inst, Meaning, Memory, NewInst, Value, attr};
+use ovir_ir::{Attr, Attrs, Block, Function, Inst, Meaning, NewInst, Value, attr};
 use ovir_pass::Changed;
 use smallvec::SmallVec;
 
@@ -116,9 +116,7 @@ impl Emitter<'_> {
 
     fn attrs(&self, node: &Node) -> Attrs {
         match &node.head.op.meaning {
-            Meaning::Memory(Memory::GlobalAddress) => {
-                self.script.globals[node.head.detail as usize].clone()
-            }
+            _ if node.head.detail != 0 => self.script.attrs[node.head.detail as usize - 1].clone(),
             Meaning::Pure(pure) if pure.poison.is_some() && is_in_range(self.egraph, node) => {
                 Attrs::property(attr::IN_RANGE, Attr::Unit)
             }

@@ -8,12 +8,14 @@ use std::cmp::Ordering;
 /// The op of a value that the skeleton defines.
 pub(crate) static LEAF: OpDef = OpDef::new("leaf", "", Meaning::Unknown);
 
+/// The op that shows a buffer's element as a pointer: its children are the buffer and the indices.
+pub(crate) static ELEMENT: OpDef = OpDef::new("element", "", Meaning::Unknown);
+
 /// A node without its children.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Head {
     pub op: Op,
-    /// A constant's bits, a leaf's number, the state of memory that a load reads, or the number of
-    /// the global whose address is taken. Otherwise 0.
+    /// A constant's bits, a leaf's number, or the number of the attributes that are part of the op.
     pub detail: u64,
     pub ty: Type,
 }

@@ -19,6 +19,7 @@ mod matcher;
 mod pass;
 mod plan;
 mod rewrite;
+mod script;
 
 pub use analysis::{ClassData, Knowledge};
 pub use cost::{CostModel, Measure};

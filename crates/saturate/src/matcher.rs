@@ -5,10 +5,11 @@
 //! sequences of all rules form a trie, so work that rules share is done once. A commutative node is
 //! tried both ways round, which spares rules their commuted copies.
 
+use crate::analysis::are_disjoint;
 use crate::{ClassData, EGraph, Node};
 use egg::{EClass, Id};
 use ovir_facts::{Abstract, Facts};
-use ovir_ir::{Op, Type};
+use ovir_ir::{Meaning, Memory, Op, Scalar, Type};
 use ovir_rules::{Expr, ExprKind, Literal, Rule, TypeBound};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -205,8 +206,21 @@ impl Search<'_> {
         if !found().all(|(ty, found)| types[ty] == found) {
             return None;
         }
-        let variable = |index: usize| self.registers[accept.variables[index]].data.facts;
-        let value = |expr| evaluate(expr, &types, &variable)?.as_constant();
+        let class = |expr: &Expr| Some(self.registers[accept.variables[variable_of(expr)?]]);
+        let known = |expr: &Expr| match &expr.kind {
+            ExprKind::Apply(op, args)
+                if matches!(op.meaning, Meaning::Memory(Memory::Disjoint)) =>
+            {
+                let holds = are_disjoint(self.egraph, class(&args[0])?.id, class(&args[1])?.id);
+                Some(if holds {
+                    Facts::constant(Scalar::BOOL, 1)
+                } else {
+                    Facts::unknown(Scalar::BOOL)
+                })
+            }
+            _ => class(expr)?.data.facts,
+        };
+        let value = |expr| evaluate(expr, &types, &known)?.as_constant();
         let is_match = rule.admits(&types)
             && accept.computed.iter().all(|(at, expr)| self.holds(*at, value(expr)))
             && rule.guard.as_ref().is_none_or(|guard| value(guard) == Some(1));
@@ -218,31 +232,35 @@ impl Search<'_> {
     }
 }
 
-/// What is known of `expr`, if it is a number and so is each variable in it.
+/// What is known of `expr`, if it is a number. `known` answers for what is no pure op or literal.
 pub(crate) fn evaluate(
     expr: &Expr,
     types: &[Type],
-    variable: &impl Fn(usize) -> Option<Facts>,
+    known: &impl Fn(&Expr) -> Option<Facts>,
 ) -> Option<Facts> {
     let scalar = types[expr.ty].scalar()?;
     match &expr.kind {
-        ExprKind::Variable(index) => variable(*index),
         ExprKind::Literal(_) | ExprKind::Bits(_) => {
             Some(Facts::constant(scalar, expr.constant(types)?))
         }
-        ExprKind::Apply(op, args) => {
+        ExprKind::Apply(op, args) if op.as_pure().is_some() => {
             let mut operands = SmallVec::<[_; 3]>::new();
             for arg in args {
-                operands.push((evaluate(arg, types, variable)?, types[arg.ty].scalar()?));
+                operands.push((evaluate(arg, types, known)?, types[arg.ty].scalar()?));
             }
             Some(op.as_pure()?.term.eval(&mut Abstract, &operands, scalar))
         }
+        _ => known(expr),
     }
+}
+
+pub(crate) fn variable_of(expr: &Expr) -> Option<usize> {
+    if let ExprKind::Variable(index) = expr.kind { Some(index) } else { None }
 }
 
 /// Whether `expr` has no variables, and so stands for one constant.
 fn is_closed(expr: &Expr) -> bool {
     let mut is_closed = true;
-    expr.walk(&mut |part| is_closed &= !matches!(part.kind, ExprKind::Variable(_)));
+    expr.walk(&mut |part| is_closed &= variable_of(part).is_none());
     is_closed
 }

@@ -4,7 +4,9 @@ use crate::choose::Choices;
 use crate::plan::Planner;
 use crate::rewrite::{Budget, Rewriter, RuleSet};
 use crate::{CostModel, Rewrite, build, emit};
+use ovir_alias::Summaries;
 use ovir_flow::Flow;
+use ovir_flow::tokens::by_position;
 use ovir_ir::{Diagnostic, Function, Staples};
 use ovir_pass::{Changed, OptionDef, Pass, PassDef, Stats};
 use ovir_rules::Rule;
@@ -60,7 +62,9 @@ impl Saturation {
                     },
                     rounds: options.count(&ROUNDS),
                 };
-                Pass::refining(move |function, _, stats| saturator.run(function, stats))
+                Pass::refining(move |f, summaries, stats| {
+                    by_position(f, saturator.staples.begin, |f| saturator.run(f, summaries, stats))
+                })
             },
         )
     }
@@ -75,12 +79,17 @@ struct Saturator {
 }
 
 impl Saturator {
-    fn run(&self, f: &mut Function, stats: &mut Stats) -> Result<Changed, Diagnostic> {
+    fn run(
+        &self,
+        f: &mut Function,
+        summaries: &Summaries,
+        stats: &mut Stats,
+    ) -> Result<Changed, Diagnostic> {
         let mut outcome = simplify(f, self.staples, stats);
         let mut changed = outcome.changed;
         for _ in 0..self.rounds {
             let flow = outcome.flow.unwrap_or_else(|| Flow::new(f));
-            if self.saturate(f, &flow, stats)? == Changed::No {
+            if self.saturate(f, &flow, summaries, stats)? == Changed::No {
                 break;
             }
             changed = Changed::Yes;
@@ -96,10 +105,13 @@ impl Saturator {
         &self,
         f: &mut Function,
         flow: &Flow,
+        summaries: &Summaries,
         stats: &mut Stats,
     ) -> Result<Changed, Diagnostic> {
         let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant);
-        let Some(script) = build::build(f, flow, &mut rewriter) else { return Ok(Changed::No) };
+        let Some(script) = build::build(f, flow, summaries, &mut rewriter) else {
+            return Ok(Changed::No);
+        };
         rewriter.saturate(f, stats)?;
         let (egraph, script, costs) = (&rewriter.egraph, &script, &self.costs);
         let choices = &Choices::new(egraph, script, costs);

@@ -9,9 +9,9 @@
 //! loop-nested segment between its operands and its uses, and the latest on a tie.
 
 use crate::analysis::is_safe;
-use crate::build::{Script, Step};
 use crate::choose::{Choices, same_form};
 use crate::language::LEAF;
+use crate::script::{Script, Step};
 use crate::{CostModel, EGraph, Node};
 use cranelift_entity::SecondaryMap;
 use egg::Id;
@@ -84,7 +84,7 @@ impl<'a> Planner<'a, '_> {
         }
         // Extraction pays for a class once, but scopes can force several copies of it.
         let source = self.script.steps.iter().filter_map(|step| match step {
-            Step::Float(_, _, node) => Some(cost(node)),
+            Step::Float { form, .. } => Some(cost(form)),
             Step::Alias(..) => Some(self.costs.of_one_op()),
             _ => None,
         });
@@ -131,7 +131,12 @@ impl<'a> Server<'a, '_> {
         let Planner { f, choices, script, .. } = self.planner;
         let (value, item) = match *step {
             Step::Enter(segment) => return self.here = segment,
-            Step::Keep(inst, ref operands) => {
+            Step::Keep { states: Some([before, after]), .. }
+                if choices.number(before) == choices.number(after) =>
+            {
+                return;
+            }
+            Step::Keep { inst, ref operands, .. } => {
                 let operands = self.operands(&script.operands[operands.clone()]);
                 let item = self.push(Kind::Kept(inst), None, operands);
                 return self.plan.items[item].place = Some(self.here);
@@ -154,8 +159,8 @@ impl<'a> Server<'a, '_> {
                 let copy = self.make(choices.number(class), f.result(inst));
                 (f.result(inst), copy.expect("an alias names a constant or a dominating value"))
             }
-            Step::Float(inst, class, ref node) => {
-                (f.result(inst), self.float(inst, choices.number(class), node))
+            Step::Float { inst, class, ref form, floor } => {
+                (f.result(inst), self.float(inst, choices.number(class), form, floor))
             }
         };
         if !script.captured.is_empty() {
@@ -163,7 +168,7 @@ impl<'a> Server<'a, '_> {
         }
     }
 
-    fn float(&mut self, inst: Inst, class: usize, own: &'a Node) -> usize {
+    fn float(&mut self, inst: Inst, class: usize, own: &'a Node, floor: Segment) -> usize {
         let Planner { f, egraph, choices, .. } = self.planner;
         if let Some(copy) = self.copy(class) {
             return copy;
@@ -172,7 +177,14 @@ impl<'a> Server<'a, '_> {
             && choices.node(class).is_some_and(|node| !same_form(egraph, node, own));
         has_better.then(|| self.make(class, f.result(inst))).flatten().unwrap_or_else(|| {
             let operands = self.operands(&own.children);
-            self.push(Kind::Reused(inst, own), Some(class), operands)
+            let item = self.push(Kind::Reused(inst, own), Some(class), operands);
+            if !is_safe(egraph, own) {
+                let earliest = &mut self.plan.items[item].earliest;
+                *earliest = std::cmp::max_by_key(*earliest, floor, |&segment| {
+                    self.planner.flow.depth(segment)
+                });
+            }
+            item
         })
     }
 
@@ -221,7 +233,7 @@ impl<'a> Server<'a, '_> {
     }
 
     fn push(&mut self, kind: Kind<'a>, class: Option<usize>, operands: Range<usize>) -> usize {
-        let Planner { flow, egraph, costs, .. } = self.planner;
+        let Planner { flow, costs, .. } = self.planner;
         let (here, top) = (self.here, flow.scope(self.here).unwrap_or(self.here));
         let mut item = Item {
             kind,
@@ -234,12 +246,9 @@ impl<'a> Server<'a, '_> {
         };
         if let Some(node) = item.node() {
             let is_pooled = node.constant().is_some() && costs.target.pools_constants();
-            // What may trap can sink, but can go no earlier than the source ran it.
-            if is_safe(egraph, node) {
-                let operands = self.plan.operands[item.operands.clone()].iter();
-                let earliest = operands.map(|&operand| self.plan.items[operand].earliest);
-                item.earliest = earliest.max_by_key(|&segment| flow.depth(segment)).unwrap_or(top);
-            }
+            let operands = self.plan.operands[item.operands.clone()].iter();
+            let earliest = operands.map(|&operand| self.plan.items[operand].earliest);
+            item.earliest = earliest.max_by_key(|&segment| flow.depth(segment)).unwrap_or(top);
             (item.is_pooled, item.home) = (is_pooled, if is_pooled { top } else { here });
         } else if let Kind::Captured = item.kind {
             (item.home, item.earliest) = (top, top);
@@ -256,12 +265,17 @@ impl<'a> Plan<'a> {
         for index in (0..self.items.len()).rev() {
             let item = &self.items[index];
             let Some(latest) = item.place else { continue };
-            let moves = item.node().is_some_and(|node| match node.head.op.meaning {
+            let place = match item.node() {
                 // Memory may change or be freed on the way down.
-                Meaning::Memory(_) => is_safe(egraph, node),
-                _ => !item.is_pooled,
-            });
-            let place = if moves { placement.between(item.earliest, latest) } else { item.home };
+                Some(node)
+                    if matches!(node.head.op.meaning, Meaning::Memory(_))
+                        && !is_safe(egraph, node) =>
+                {
+                    placement.between(item.earliest, flow.common_dominator(item.home, latest))
+                }
+                Some(_) if !item.is_pooled => placement.between(item.earliest, latest),
+                _ => item.home,
+            };
             // An unknown op may care where its operands are defined, as affine ops do.
             let holds_back = match item.kind {
                 Kind::Kept(inst) => matches!(f.op(inst).meaning, Meaning::Unknown),

@@ -4,7 +4,7 @@
 //! are added before their users, that one sweep finds most of what there is to find. Later
 //! iterations match every node again, to catch what merges have made possible.
 
-use crate::matcher::{Match, Matcher, evaluate};
+use crate::matcher::{Match, Matcher, evaluate, variable_of};
 use crate::{EGraph, Knowledge, Node, Rewrite};
 use egg::Id;
 use ovir_ir::{Diagnostic, Function, Op};
@@ -103,6 +103,15 @@ impl<'a> Rewriter<'a> {
         self.insert(node, 0)
     }
 
+    /// Merges two classes, and says whether they were two.
+    pub fn equate(&mut self, old: Id, new: Id) -> bool {
+        let has_users = |id: Id| self.egraph[id].parents().len() > 0;
+        let may_be_stale = has_users(old) && has_users(new);
+        let is_merged = self.egraph.union(old, new);
+        self.is_stale |= is_merged && may_be_stale;
+        is_merged
+    }
+
     fn size(&self) -> usize {
         self.egraph.nodes().len()
     }
@@ -170,10 +179,7 @@ impl<'a> Rewriter<'a> {
     fn apply(&mut self, root: Id, found: &Match, chain: u32) {
         let rules = self.rules;
         let result = self.instantiate(&rules.matcher.rules[found.rule].rhs, found, chain);
-        let has_users = |id: Id| self.egraph[id].parents().len() > 0;
-        let may_be_stale = has_users(root) && has_users(result);
-        if self.egraph.union(result, root) {
-            self.is_stale |= may_be_stale;
+        if self.equate(result, root) {
             self.unions.push((found.rule, root));
         }
     }
@@ -197,8 +203,8 @@ impl<'a> Rewriter<'a> {
 
     /// The value of a part of a right side that has only constants, so that it adds no nodes.
     fn fold(&self, expr: &Expr, found: &Match) -> Option<u64> {
-        let constant = |index: usize| {
-            let data = &self.egraph[found.variables[index]].data;
+        let constant = |part: &Expr| {
+            let data = &self.egraph[found.variables[variable_of(part)?]].data;
             data.constant.and(data.facts)
         };
         evaluate(expr, &found.types, &constant)?.as_constant()

@@ -5,7 +5,6 @@
 //! two in a row on one condition become one.
 
 use crate::arms::Arms;
-use crate::decide::decide;
 use ovir_ir::{
     Attrs, Block, Choice, Destination, Edge, Function, Inst, Meaning, Prim, Staples, Substitution,
     Successor, Term, Transfer, Type, Value,
@@ -119,7 +118,7 @@ impl Folder<'_> {
     }
 
     fn decide<'t>(&mut self, transfer: &'t Transfer) -> Option<&'t Edge> {
-        decide(self.f, transfer, |value| self.replaced.resolve(value))
+        transfer.decide(self.f, |value| self.replaced.resolve(value))
     }
 
     /// Replaces an op with regions by straight code, if it can, and says whether it did.

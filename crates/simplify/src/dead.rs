@@ -129,10 +129,7 @@ impl<'a> Liveness<'a> {
             Meaning::Memory(Memory::Free) => self.f.operands(inst)[0],
             _ => return None,
         };
-        let allocates = |&def: &Inst| {
-            matches!(self.f.op(def).meaning, Meaning::Memory(Memory::Slot | Memory::Alloc))
-        };
-        self.f.defining_inst(base).filter(allocates)
+        self.f.defining_inst(base).filter(|&def| self.f.op(def).allocates())
     }
 
     fn is_root(&self, inst: Inst, segment: Segment) -> bool {

@@ -66,6 +66,8 @@ pub fn pass(staples: Staples) -> PassDef {
     let doc =
         "Folds constant branches, merges blocks, and removes dead code and needless parameters.";
     PassDef::new("simplify", doc, &[], move |_| {
-        Pass::refining(move |f, _, stats| Ok(by_position(f, staples.begin, |f| simplify(f, staples, stats).changed)))
+        Pass::refining(move |f, _, stats| {
+            Ok(by_position(f, staples.begin, |f| simplify(f, staples, stats).changed))
+        })
     })
 }
