@@ -147,7 +147,8 @@ impl Builder<'_> {
         let attrs = Attrs::property(attr::MESSAGE, why);
         self.f.add(self.block, NewInst { operands, attrs, ..NewInst::new(&EXPECT, self.loc) });
         // A profile counts the check as part of the allocation.
-        for inst in self.f.insts(self.block)[start..].to_vec() {
+        for position in start..self.f.insts(self.block).len() {
+            let inst = self.f.insts(self.block)[position];
             self.f.set_attrs(inst, self.f.attrs(inst).with(attr::IMPLICIT, Attr::Unit));
         }
     }
