@@ -138,8 +138,7 @@ fn loop_depth_counts_natural_loops() {
         counts[usize::from(depths.is_some())] += 1;
         for node in graph.reachable() {
             let depth = loops.depth(segments[node]) as usize;
-            // A path into the middle of an inner loop may be left out of the outer one.
-            assert!(depth == 0 || graph.is_on_cycle(node), "{:?}", graph.0);
+            assert_eq!(depth > 0, graph.is_on_cycle(node), "{:?}", graph.0);
             assert!(depths.as_ref().is_none_or(|depths| depths[node] == depth), "{:?}", graph.0);
         }
     });
