@@ -73,7 +73,13 @@ impl Builder<'_> {
             } else {
                 builder.main()
             }
-            let function = builder.f;
+            let mut function = builder.f;
+            // Only the signature of a private function may change.
+            if index < callees && index != 1 {
+                let root = function.root();
+                let private = Attr::string("private");
+                function.set_attrs(root, function.attrs(root).with(attr::SYM_VISIBILITY, private));
+            }
             module.add_function(function);
         }
         module
