@@ -3,13 +3,18 @@
 mod copy_prop;
 mod reshape;
 
-pub use copy_prop::copy_prop;
+pub use copy_prop::{CopyProp, copy_prop};
 pub use reshape::{Mode, reshape};
 
 use ovir_ir::{Function, Inst, Meaning, Target};
 use ovir_pass::{OptionDef, Pass, PassDef};
 
 const BB_ONLY: OptionDef = OptionDef::flag("bb-only", false, "Leaves function signatures alone.");
+const CALLS_ONLY: OptionDef = OptionDef::flag(
+    "calls-only",
+    false,
+    "Looks only at the functions whose signatures may change, and at their callers.",
+);
 const MODE: OptionDef = OptionDef::word(
     "mode",
     &["flat", "arg"],
@@ -28,9 +33,10 @@ pub(crate) fn passes() -> Vec<PassDef> {
 pub fn copy_prop_pass(target: &dyn Target) -> PassDef {
     let doc = "Removes each parameter that is dead or only ever receives one value.";
     let pools_constants = target.pools_constants();
-    PassDef::new("copy-prop", doc, &[BB_ONLY], move |options| {
-        let bb_only = options.flag(&BB_ONLY);
-        Pass::module(move |module, stats| copy_prop(module, bb_only, pools_constants, stats))
+    PassDef::new("copy-prop", doc, &[BB_ONLY, CALLS_ONLY], move |options| {
+        let (bb_only, calls_only) = (options.flag(&BB_ONLY), options.flag(&CALLS_ONLY));
+        let settings = CopyProp { bb_only, calls_only, pools_constants };
+        Pass::module(move |module, stats| copy_prop(module, settings, stats))
     })
 }
 

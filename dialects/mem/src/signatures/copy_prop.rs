@@ -15,11 +15,19 @@ use ovir_ir::{Diagnostic, Function, Inst, Linkage, Meaning, Module, Value};
 use ovir_pass::{Changed, Stats};
 use rayon::prelude::*;
 
-/// With `bb_only`, no signature changes. `pools_constants` is as for [`ovir_ir::Target`].
+#[derive(Clone, Copy, Default, Debug)]
+pub struct CopyProp {
+    /// Whether no signature may change.
+    pub bb_only: bool,
+    /// Whether to skip each function that would be a group by itself, as `simplify` serves it too.
+    pub calls_only: bool,
+    /// See [`ovir_ir::Target::pools_constants`].
+    pub pools_constants: bool,
+}
+
 pub fn copy_prop(
     module: &mut Module,
-    bb_only: bool,
-    pools_constants: bool,
+    CopyProp { bb_only, calls_only, pools_constants }: CopyProp,
     stats: &mut Stats,
 ) -> Result<Changed, Diagnostic> {
     let links = match !bb_only && module.functions.iter().any(is_private_definition) {
@@ -38,7 +46,7 @@ pub fn copy_prop(
 
     let mut group: Vec<_> = group.into_par_iter().map(|(f, links)| Member::new(f, links)).collect();
     let together = run(&mut group, pools_constants);
-    let alone = others.into_par_iter().filter(|f| has_inner_params(f));
+    let alone = others.into_par_iter().filter(|f| !calls_only && has_inner_params(f));
     let alone = alone.map(|f| run(&mut [Member::new(f, Links::default())], pools_constants));
     let edits = alone.reduce(Edits::default, Edits::and).and(together);
     stats.add("parameters and results removed", edits.removed);
