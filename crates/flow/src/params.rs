@@ -4,6 +4,8 @@ use crate::{Flow, Segment};
 use ovir_ir::{Destination, Edge, Function, Inst, NewInst, Type, Value};
 use smallvec::SmallVec;
 
+type Values = SmallVec<[Value; 8]>;
+
 /// Whether `edge` out of `inst` can be given one more argument.
 pub fn is_carrying(f: &Function, inst: Inst, edge: &Edge) -> bool {
     !f.successors(inst).is_empty() || edge.args.end == f.operands(inst).len()
@@ -50,19 +52,19 @@ pub(crate) fn add_param(f: &mut Function, flow: &Flow, segment: Segment, ty: Typ
     }
 }
 
-/// Appends arguments to the edges out of `segment`; `args_for` gives those of each edge by index.
+/// Appends arguments to the edges out of `segment`; `args_for` gives those of each edge in turn.
 pub(crate) fn add_args(
     f: &mut Function,
     flow: &Flow,
     segment: Segment,
-    args_for: impl Fn(usize) -> Vec<Value>,
+    mut args_for: impl FnMut(&Edge) -> Values,
 ) {
     let Some((inst, transfer)) = flow.exit(segment) else { return };
-    let mut operands = f.own_operands(inst).to_vec();
+    let mut operands = Values::from_slice(f.own_operands(inst));
     if f.successors(inst).is_empty() {
-        let mut shared = Vec::new();
-        for (index, edge) in transfer.edges.iter().enumerate() {
-            match args_for(index) {
+        let mut shared = Values::new();
+        for edge in &transfer.edges {
+            match args_for(edge) {
                 args if args.is_empty() => {}
                 args if is_carrying(f, inst, edge) => shared = args,
                 args => fill_empty_region(f, inst, &args),
@@ -71,9 +73,9 @@ pub(crate) fn add_args(
         operands.extend(shared);
     } else {
         for (index, edge) in transfer.edges.iter().enumerate() {
-            let args = args_for(index);
+            let args = args_for(edge);
             f.successors_mut(inst)[index].arg_count += args.len() as u32;
-            operands.extend(f.operands(inst)[edge.args.clone()].iter().chain(&args));
+            operands.extend(f.operands(inst)[edge.args.clone()].iter().copied().chain(args));
         }
     }
     f.set_operands(inst, &operands);

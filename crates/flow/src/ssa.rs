@@ -5,13 +5,16 @@
 //! Candidates that only ever receive one value, or that nothing needs, are dropped before the IR is
 //! touched, so a parameter appears only where the variable is live and differs.
 
+mod sites;
+
 use crate::params::{add_args, add_param};
-use crate::{Flow, Frontiers, Join, Segment, is_carrying, replace_uniform};
-use cranelift_entity::{EntitySet, SecondaryMap};
+use crate::{Flow, Join, Segment, is_carrying, replace_uniform};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use indexmap::IndexMap;
 use ovir_ir::{Block, Edge, Function, Inst, NewInst, Op, Substitution, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// What an instruction does to a variable, which is an index into the list of variables.
 #[derive(Clone, Copy, Debug)]
@@ -64,142 +67,148 @@ pub fn construct(
     undefined: Op,
     access: impl Fn(&Function, Inst) -> Option<Access>,
 ) -> Constructed {
-    let mut accesses = SecondaryMap::<Segment, Vec<(Inst, Access)>>::new();
-    for segment in flow.segments() {
+    let mut accesses = Lists::default();
+    for segment in visiting_order(flow) {
         let insts = flow.insts(f, segment).iter();
-        accesses[segment] = insts.filter_map(|&inst| Some((inst, access(f, inst)?))).collect();
+        accesses.set(segment, insts.filter_map(|&inst| Some((inst, access(f, inst)?))));
     }
+    let (is_promoted, mut sites) = sites::place(flow, variables, &accesses);
+    // In preorder, and within a segment in the order of the variables.
+    sites.sort_by_key(|&(segment, _)| flow.preorder_index(segment));
+
     let mut construction = Construction {
         flow,
         variables,
         undefined,
-        is_promoted: vec![true; variables.len()],
-        candidates: Vec::new(),
-        candidates_at: SecondaryMap::new(),
-        inputs: SecondaryMap::new(),
-        undefined_values: IndexMap::new(),
+        first_new: f.value_capacity(),
+        joins: Vec::with_capacity(sites.len()),
+        candidates_at: Lists::default(),
+        inputs: Lists::default(),
+        undefined_values: IndexMap::default(),
         replaced: Substitution::default(),
+        spent: EntitySet::with_capacity(f.inst_capacity()),
     };
-    construction.place_candidates(f, &accesses);
-    let is_promoted = construction.is_promoted.clone();
-    for list in accesses.values_mut() {
-        list.retain(|&(_, Access::Read(v) | Access::Write(v, _))| is_promoted[v]);
-    }
-    construction.rename(f, &accesses);
-    construction.drop_uniform_candidates(f);
-
-    let mut removed = EntitySet::new();
-    removed.extend(accesses.values().flatten().map(|&(inst, _)| inst));
-    construction.materialize(f, &removed);
-    Constructed { is_promoted, spent: removed }
+    sites.chunk_by(|a, b| a.0 == b.0).for_each(|sites| construction.add_candidates(f, sites));
+    construction.rename(f, &accesses, &is_promoted);
+    replace_uniform(f, flow, &construction.joins, &mut construction.replaced);
+    construction.materialize(f);
+    Constructed { is_promoted, spent: construction.spent }
 }
 
+fn visiting_order(flow: &Flow) -> impl Iterator<Item = Segment> {
+    let unreachable = flow.segments().filter(|&segment| !flow.is_reachable(segment));
+    flow.preorder().iter().copied().chain(unreachable)
+}
+
+/// A list for each segment, all in one allocation.
+struct Lists<T> {
+    items: Vec<T>,
+    ranges: SecondaryMap<Segment, Range<usize>>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ranges: SecondaryMap::new() }
+    }
+}
+
+impl<T> Lists<T> {
+    fn set(&mut self, segment: Segment, items: impl IntoIterator<Item = T>) {
+        let start = self.items.len();
+        self.items.extend(items);
+        self.ranges[segment] = start..self.items.len();
+    }
+
+    fn of(&self, segment: Segment) -> &[T] {
+        &self.items[self.ranges[segment].clone()]
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Candidate {
     variable: usize,
-    /// Its parameter is a pending value, until found to be needed.
-    join: Join,
+    /// A pending value, until found to be needed.
+    param: Value,
 }
+
+/// A variable's definitions in the dominators of the current segment, and stale ones.
+type Stack = SmallVec<[(Segment, Value); 2]>;
 
 struct Construction<'a> {
     flow: &'a Flow,
     variables: &'a [Variable<'a>],
     undefined: Op,
-    is_promoted: Vec<bool>,
-    candidates: Vec<Candidate>,
-    /// Indices into `candidates`, in the order of their variables.
-    candidates_at: SecondaryMap<Segment, Vec<usize>>,
-    /// For each edge out of a segment, what it brings to each candidate of its destination.
-    inputs: SecondaryMap<Segment, Vec<Vec<Value>>>,
+    /// The index of the first candidate's parameter. The others follow, then the undefined values.
+    first_new: usize,
+    /// One for each candidate, in the order of their parameters.
+    joins: Vec<Join>,
+    candidates_at: Lists<Candidate>,
+    /// What the edges out of a segment bring, in turn, to each candidate of their destination.
+    inputs: Lists<Value>,
     /// By variable and scope. They are in no block until found to be needed.
-    undefined_values: IndexMap<(usize, Segment), Value>,
+    undefined_values: IndexMap<(usize, Segment), Value, FxBuildHasher>,
     replaced: Substitution,
+    spent: EntitySet<Inst>,
 }
 
 impl Construction<'_> {
-    fn place_candidates(
-        &mut self,
-        f: &mut Function,
-        accesses: &SecondaryMap<Segment, Vec<(Inst, Access)>>,
-    ) {
-        let flow = self.flow;
-        let count = self.variables.len();
-        let mut writers = vec![Vec::new(); count];
-        let homes = self.variables.iter().map(|variable| variable.home);
-        let mut scopes: Vec<_> = homes.map(|home| home.map(|home| flow.scope(home))).collect();
-        // Most variables of a front end's code never outlive a segment, and need no frontier.
-        let mut is_read_from_above = vec![false; count];
-        for &segment in flow.preorder() {
-            for &(_, access) in &accesses[segment] {
-                let (Access::Read(v) | Access::Write(v, _)) = access;
-                self.is_promoted[v] &=
-                    *scopes[v].get_or_insert(flow.scope(segment)) == flow.scope(segment);
-                match access {
-                    _ if writers[v].last() == Some(&segment) => {}
-                    Access::Read(_) => is_read_from_above[v] = true,
-                    Access::Write(..) => writers[v].push(segment),
-                }
-            }
-        }
-        let mut sealed = EntitySet::new();
-        sealed.extend(flow.segments().filter(|&segment| flow.is_sealed(segment)));
-        let mut frontiers = Frontiers::new(flow);
-        for variable in (0..count).filter(|&variable| is_read_from_above[variable]) {
-            let joins = frontiers.joins_where(&writers[variable], |join| {
-                let home = self.variables[variable].home;
-                home.is_none_or(|home| home != join && flow.dominates(home, join))
-            });
-            self.is_promoted[variable] &= !joins.iter().any(|&join| sealed.contains(join));
-            for segment in joins.into_iter().filter(|_| self.is_promoted[variable]) {
-                let param = f.create_pending(self.variables[variable].ty);
-                self.candidates_at[segment].push(self.candidates.len());
-                self.candidates.push(Candidate {
-                    variable,
-                    join: Join { param, segment, inputs: SmallVec::new() },
-                });
-            }
-        }
+    /// `sites` are the variables that may need a parameter at one segment.
+    fn add_candidates(&mut self, f: &mut Function, sites: &[(Segment, usize)]) {
+        let candidates = sites.iter().map(|&(segment, variable)| {
+            let param = f.create_pending(self.variables[variable].ty);
+            self.joins.push(Join { param, segment, inputs: SmallVec::new() });
+            Candidate { variable, param }
+        });
+        self.candidates_at.set(sites[0].0, candidates);
     }
 
-    fn rename(&mut self, f: &mut Function, accesses: &SecondaryMap<Segment, Vec<(Inst, Access)>>) {
+    /// The indices of the candidates that `edge` feeds.
+    fn fed_by(&self, edge: &Edge) -> Range<usize> {
+        self.flow.segment_at(edge.to).map_or(0..0, |to| self.candidates_at.ranges[to].clone())
+    }
+
+    fn rename(&mut self, f: &mut Function, accesses: &Lists<(Inst, Access)>, is_promoted: &[bool]) {
         let flow = self.flow;
-        // Each variable's definitions in the dominators of the current segment, and stale ones.
-        let mut stacks = vec![Vec::<(Segment, Value)>::new(); self.variables.len()];
-        let unreachable = flow.segments().filter(|&segment| !flow.is_reachable(segment));
-        for segment in flow.preorder().iter().copied().chain(unreachable) {
-            for &candidate in &self.candidates_at[segment] {
-                let Candidate { variable, join } = &self.candidates[candidate];
-                stacks[*variable].push((segment, join.param));
+        let mut stacks = vec![Stack::new(); self.variables.len()];
+        let mut inputs = Vec::new();
+        for segment in visiting_order(flow) {
+            for &Candidate { variable, param } in self.candidates_at.of(segment) {
+                stacks[variable].push((segment, param));
             }
-            for &(inst, access) in &accesses[segment] {
+            for &(inst, access) in accesses.of(segment) {
                 match access {
-                    Access::Write(variable, value) => stacks[variable].push((segment, value)),
+                    Access::Read(v) | Access::Write(v, _) if !is_promoted[v] => continue,
+                    Access::Write(variable, value) => match stacks[variable].last_mut() {
+                        Some(last) if last.0 == segment => last.1 = value,
+                        _ => stacks[variable].push((segment, value)),
+                    },
                     Access::Read(variable) => {
-                        let value = self.current(f, &mut stacks, variable, segment);
+                        let mut value = self.current(f, &mut stacks, variable, segment);
+                        // Where uses may precede definitions, a read may get its own result.
+                        if self.replaced.resolve(value) == f.result(inst) {
+                            value = self.undefined(f, variable, segment);
+                        }
                         self.replaced.replace(f.result(inst), value);
                     }
                 }
+                self.spent.insert(inst);
             }
             for edge in flow.exit(segment).iter().flat_map(|(_, transfer)| &transfer.edges) {
-                let at = flow.segment_at(edge.to).map(|to| self.candidates_at[to].clone());
-                let mut inputs = Vec::new();
-                for candidate in at.unwrap_or_default() {
-                    let value =
-                        self.current(f, &mut stacks, self.candidates[candidate].variable, segment);
-                    self.candidates[candidate]
-                        .join
-                        .inputs
-                        .extend(flow.is_reachable(segment).then_some(value));
+                for index in self.fed_by(edge) {
+                    let variable = self.candidates_at.items[index].variable;
+                    let value = self.current(f, &mut stacks, variable, segment);
+                    self.joins[index].inputs.extend(flow.is_reachable(segment).then_some(value));
                     inputs.push(value);
                 }
-                self.inputs[segment].push(inputs);
             }
+            self.inputs.set(segment, inputs.drain(..));
         }
     }
 
     fn current(
         &mut self,
         f: &mut Function,
-        stacks: &mut [Vec<(Segment, Value)>],
+        stacks: &mut [Stack],
         variable: usize,
         segment: Segment,
     ) -> Value {
@@ -210,78 +219,73 @@ impl Construction<'_> {
             }
             stacks[variable].pop();
         }
-        let scope = flow.scope(segment).unwrap_or(segment);
+        self.undefined(f, variable, segment)
+    }
+
+    fn undefined(&mut self, f: &mut Function, variable: usize, segment: Segment) -> Value {
+        let scope = self.flow.scope(segment).unwrap_or(segment);
         *self.undefined_values.entry((variable, scope)).or_insert_with(|| {
             let Variable { ty, name, .. } = self.variables[variable];
-            let inst = f.create(NewInst {
-                results: &[ty],
-                ..NewInst::new(self.undefined, f.loc(f.root()))
-            });
+            let new = NewInst { results: &[ty], ..NewInst::new(self.undefined, f.loc(f.root())) };
+            let inst = f.create(new);
             f.set_value_name(f.result(inst), name);
             f.result(inst)
         })
     }
 
-    fn drop_uniform_candidates(&mut self, f: &Function) {
-        let joins = self.flow.preorder().iter().flat_map(|&segment| &self.candidates_at[segment]);
-        let joins = joins.map(|&index| &self.candidates[index]);
-        let joins: Vec<_> = joins.map(|candidate| candidate.join.clone()).collect();
-        replace_uniform(f, self.flow, &joins, &mut self.replaced);
-    }
-
     /// Finds the candidates and undefined values that the remaining instructions need.
-    fn needed(&mut self, f: &Function, removed: &EntitySet<Inst>) -> EntitySet<Value> {
+    fn needed(&mut self, f: &Function) -> EntitySet<Value> {
         let flow = self.flow;
-        let candidates = self.candidates.iter().enumerate();
-        let candidate_of: FxHashMap<_, _> = candidates.map(|(i, c)| (c.join.param, i)).collect();
-        let used = f.walk().filter(|&inst| !removed.contains(inst)).flat_map(|i| f.operands(i));
-        let mut pending: Vec<_> = used.map(|&value| self.replaced.resolve(value)).collect();
-        let unreachable = flow.segments().filter(|&segment| !flow.is_reachable(segment));
-        let stray = unreachable.flat_map(|segment| self.inputs[segment].iter().flatten());
-        pending.extend(stray.map(|&value| self.replaced.resolve(value)));
         let mut needed = EntitySet::new();
+        if f.value_capacity() == self.first_new {
+            return needed;
+        }
+        let mut pending = Vec::new();
+        for segment in flow.segments() {
+            let kept = flow.insts(f, segment).iter().filter(|&&inst| !self.spent.contains(inst));
+            let stray = if flow.is_reachable(segment) { &[] } else { self.inputs.of(segment) };
+            let used = kept.flat_map(|&inst| f.operands(inst)).chain(stray);
+            let used = used.map(|&value| self.replaced.resolve(value));
+            pending.extend(used.filter(|value| value.index() >= self.first_new));
+        }
         while let Some(value) = pending.pop() {
-            let (true, Some(&index)) = (needed.insert(value), candidate_of.get(&value)) else {
+            let index = value.index().wrapping_sub(self.first_new);
+            let (true, Some(join)) = (needed.insert(value), self.joins.get(index)) else {
                 continue;
             };
-            let Candidate { variable, join } = &self.candidates[index];
             pending.extend(join.inputs.iter().map(|&input| self.replaced.resolve(input)));
             // Destinations that share their arguments must all take a new one.
+            let variable = self.candidates_at.items[index].variable;
             for incoming in flow.incoming(join.segment).filter(|i| f.successors(i.inst).is_empty())
             {
                 let shares = |edge: &&Edge| is_carrying(f, incoming.inst, edge);
                 for edge in incoming.transfer.edges.iter().filter(shares) {
-                    let at = flow.segment_at(edge.to).map_or(&[][..], |to| &self.candidates_at[to]);
-                    let found = at.binary_search_by_key(variable, |&c| self.candidates[c].variable);
-                    pending.extend(found.map(|found| self.candidates[at[found]].join.param));
+                    let at = &self.candidates_at.items[self.fed_by(edge)];
+                    let found = at.binary_search_by_key(&variable, |candidate| candidate.variable);
+                    pending.extend(found.map(|found| at[found].param));
                 }
             }
         }
         needed
     }
 
-    fn materialize(mut self, f: &mut Function, removed: &EntitySet<Inst>) {
+    fn materialize(&mut self, f: &mut Function) {
         let flow = self.flow;
-        let needed = self.needed(f, removed);
-        for Candidate { variable, join } in &self.candidates {
-            if needed.contains(join.param) {
-                let Variable { ty, name, .. } = self.variables[*variable];
-                let param = add_param(f, flow, join.segment, ty);
-                f.set_value_name(param, name);
-                if !self.replaced.is_replaced(join.param) {
-                    self.replaced.replace(join.param, param);
-                }
+        let needed = self.needed(f);
+        let candidates = self.candidates_at.items.iter().zip(&self.joins);
+        for (candidate, join) in candidates.filter(|(_, join)| needed.contains(join.param)) {
+            let Variable { ty, name, .. } = self.variables[candidate.variable];
+            let param = add_param(f, flow, join.segment, ty);
+            f.set_value_name(param, name);
+            if !self.replaced.is_replaced(join.param) {
+                self.replaced.replace(join.param, param);
             }
         }
-        for segment in flow.segments() {
-            let Some((_, transfer)) = flow.exit(segment) else { continue };
+        for segment in flow.segments().filter(|&segment| !self.inputs.of(segment).is_empty()) {
+            let mut inputs = self.inputs.of(segment).iter();
             add_args(f, flow, segment, |edge| {
-                let to = flow.segment_at(transfer.edges[edge].to);
-                let candidates = to.iter().flat_map(|&to| &self.candidates_at[to]);
-                let inputs = candidates.zip(&self.inputs[segment][edge]);
-                let inputs =
-                    inputs.filter(|&(&c, _)| needed.contains(self.candidates[c].join.param));
-                inputs.map(|(_, &input)| input).collect()
+                let fed = self.candidates_at.items[self.fed_by(edge)].iter().zip(&mut inputs);
+                fed.filter_map(|(to, &input)| needed.contains(to.param).then_some(input)).collect()
             });
         }
         let mut undefined = SecondaryMap::<Block, Vec<Inst>>::new();

@@ -29,7 +29,9 @@ pub(crate) fn passes() -> Vec<PassDef> {
 }
 
 pub fn ssa_constr(f: &mut Function, stats: &mut Stats) -> Changed {
-    if !f.walk().any(|inst| f.op(inst).allocates()) {
+    // The arena is quicker to scan than the body, but also holds what was deleted.
+    let allocates = |inst| f.op(inst).allocates();
+    if !(f.all_insts().any(allocates) && f.walk().any(allocates)) {
         return Changed::No;
     }
     let leaves_remem = tokens::has_tokens(f);
