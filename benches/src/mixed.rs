@@ -1,8 +1,8 @@
 //! A module of ordinary upstream code: arithmetic with some redundancy, `scf.if`, `scf.for`, loads,
 //! stores and calls. Nearly every value is used, so that removing dead code alone gains little.
 
+use crate::text::Text;
 use fastrand::Rng;
-use std::fmt::Write;
 
 const BUFFER: &str = "memref<64xi64>";
 const INTEGER_OPS: [&str; 8] = ["addi", "addi", "subi", "muli", "andi", "ori", "xori", "maxsi"];
@@ -16,7 +16,7 @@ pub fn mixed_module(seed: u64, functions: usize, ops_each: usize) -> String {
     for index in 0..functions {
         writer.function(index, ops_each);
     }
-    writer.text
+    writer.out.text
 }
 
 /// The values in sight.
@@ -35,18 +35,15 @@ struct Scope {
 #[derive(Default)]
 struct Writer {
     rng: Rng,
-    text: String,
+    out: Text,
     scope: Scope,
     function: usize,
-    depth: usize,
-    values: usize,
-    ops: usize,
 }
 
 impl Writer {
     fn function(&mut self, index: usize, ops: usize) {
-        (self.function, self.values, self.ops) = (index, 0, 0);
-        self.open(&format!(
+        (self.function, self.out.values, self.out.ops) = (index, 0, 0);
+        self.out.open(&format!(
             "func.func @f{index}(%a: i64, %b: i64, %x: f64, %n: index, %m: {BUFFER}) -> i64 {{"
         ));
         let strings = |names: &[&str]| names.iter().map(ToString::to_string).collect();
@@ -56,53 +53,53 @@ impl Writer {
             ..Scope::default()
         };
         for position in [0, 1, 5] {
-            let index = self.value(format!("arith.constant {position} : index"));
+            let index = self.out.value(format!("arith.constant {position} : index"));
             self.scope.indices.push(index);
         }
         self.finish_region(ops, "return");
-        self.close("}");
+        self.out.close("}");
     }
 
     /// Writes about `ops` ops, and ends the region with all that they compute.
     fn finish_region(&mut self, ops: usize, terminator: &str) {
-        let end = self.ops + ops;
-        while self.ops + self.scope.unused.len() < end {
-            self.statement(end - self.ops);
+        let end = self.out.ops + ops;
+        while self.out.ops + self.scope.unused.len() < end {
+            self.statement(end - self.out.ops);
         }
         let first = self.integer();
         let rest = std::mem::take(&mut self.scope.unused).into_iter();
         let result =
-            rest.fold(first, |sum, next| self.value(format!("arith.addi {sum}, {next} : i64")));
-        self.op(&format!("{terminator} {result} : i64"));
+            rest.fold(first, |sum, next| self.out.value(format!("arith.addi {sum}, {next} : i64")));
+        self.out.op(&format!("{terminator} {result} : i64"));
     }
 
     fn statement(&mut self, room: usize) {
-        let may_nest = self.depth < 3 && room > 8;
+        let may_nest = self.out.depth < 3 && room > 8;
         let result = match self.rng.u32(..100) {
             0..4 if may_nest => self.conditional(),
             4..7 if may_nest => self.counted_loop(),
             7..17 => {
                 let index = self.index();
-                self.value(format!("memref.load %m[{index}] : {BUFFER}"))
+                self.out.value(format!("memref.load %m[{index}] : {BUFFER}"))
             }
             17..23 => {
                 let (value, index) = (self.integer(), self.index());
-                return self.op(&format!("memref.store {value}, %m[{index}] : {BUFFER}"));
+                return self.out.op(&format!("memref.store {value}, %m[{index}] : {BUFFER}"));
             }
             23..25 if self.function > 0 => {
                 let (callee, a, b) =
                     (self.rng.usize(..self.function), self.integer(), self.integer());
                 let x = recent(&mut self.rng, &self.scope.floats);
-                self.value(format!("func.call @f{callee}({a}, {b}, {x}, %n, %m) : (i64, i64, f64, index, {BUFFER}) -> i64"))
+                self.out.value(format!("func.call @f{callee}({a}, {b}, {x}, %n, %m) : (i64, i64, f64, index, {BUFFER}) -> i64"))
             }
             25..30 => {
                 let (condition, a, b) = (self.condition(), self.integer(), self.integer());
-                self.value(format!("arith.select {condition}, {a}, {b} : i64"))
+                self.out.value(format!("arith.select {condition}, {a}, {b} : i64"))
             }
             30..36 => return self.float(),
             36..48 if !self.scope.expressions.is_empty() => {
                 let expression = recent(&mut self.rng, &self.scope.expressions);
-                self.value(expression)
+                self.out.value(expression)
             }
             _ => self.arithmetic(),
         };
@@ -119,14 +116,14 @@ impl Writer {
         };
         let expression = format!("arith.{op} {left}, {right} : i64");
         self.scope.expressions.push(expression.clone());
-        self.value(expression)
+        self.out.value(expression)
     }
 
     fn float(&mut self) {
         let (integer, op) = (self.integer(), self.pick(&FLOAT_OPS));
-        let converted = self.value(format!("arith.sitofp {integer} : i64 to f64"));
+        let converted = self.out.value(format!("arith.sitofp {integer} : i64 to f64"));
         let other = recent(&mut self.rng, &self.scope.floats);
-        let result = self.value(format!("arith.{op} {converted}, {other} : f64"));
+        let result = self.out.value(format!("arith.{op} {converted}, {other} : f64"));
         self.scope.floats.push(result);
     }
 
@@ -139,7 +136,7 @@ impl Writer {
                 let (predicate, a, b) = (self.pick(&PREDICATES), self.integer(), self.integer());
                 format!("arith.cmpi {predicate}, {a}, {b} : i64")
             };
-            let condition = self.value(condition);
+            let condition = self.out.value(condition);
             self.scope.conditions.push(condition.clone());
             return condition;
         }
@@ -147,27 +144,27 @@ impl Writer {
     }
 
     fn conditional(&mut self) -> String {
-        let (condition, result) = (self.condition(), self.fresh());
-        self.open(&format!("{result} = scf.if {condition} -> (i64) {{"));
+        let (condition, result) = (self.condition(), self.out.fresh());
+        self.out.open(&format!("{result} = scf.if {condition} -> (i64) {{"));
         self.region(0..7, |_| ());
-        self.close("} else {");
-        self.depth += 1;
+        self.out.reopen("} else {");
         self.region(0..5, |_| ());
-        self.close("}");
+        self.out.close("}");
         result
     }
 
     fn counted_loop(&mut self) -> String {
-        let (start, [result, counter, carried]) = (self.integer(), [(); 3].map(|()| self.fresh()));
+        let (start, [result, counter, carried]) =
+            (self.integer(), [(); 3].map(|()| self.out.fresh()));
         let [zero, one, five] = [0, 1, 2].map(|at| self.scope.indices[at].clone());
         let upper = if self.rng.bool() { "%n" } else { &five };
-        self.open(&format!("{result} = scf.for {counter} = {zero} to {upper} step {one} iter_args({carried} = {start}) -> (i64) {{"));
+        self.out.open(&format!("{result} = scf.for {counter} = {zero} to {upper} step {one} iter_args({carried} = {start}) -> (i64) {{"));
         self.region(3..12, |scope| {
             scope.indices.push(counter);
             scope.integers.push(carried.clone());
             scope.unused.push(carried);
         });
-        self.close("}");
+        self.out.close("}");
         result
     }
 
@@ -196,42 +193,11 @@ impl Writer {
 
     fn constant(&mut self, values: &[i64]) -> String {
         let value = self.pick(values);
-        self.value(format!("arith.constant {value} : i64"))
+        self.out.value(format!("arith.constant {value} : i64"))
     }
 
     fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.rng.usize(..items.len())]
-    }
-
-    fn fresh(&mut self) -> String {
-        self.values += 1;
-        format!("%{}", self.values - 1)
-    }
-
-    fn value(&mut self, expression: String) -> String {
-        let name = self.fresh();
-        self.op(&format!("{name} = {expression}"));
-        name
-    }
-
-    fn op(&mut self, line: &str) {
-        self.ops += 1;
-        self.line(line);
-    }
-
-    fn open(&mut self, line: &str) {
-        self.op(line);
-        self.depth += 1;
-    }
-
-    fn close(&mut self, line: &str) {
-        self.depth -= 1;
-        self.line(line);
-    }
-
-    fn line(&mut self, line: &str) {
-        writeln!(self.text, "{:indent$}{line}", "", indent = 2 * self.depth)
-            .expect("a string takes any text");
     }
 }
 

@@ -72,6 +72,16 @@ pub fn wall_time(command: &mut Command) -> Outcome<Duration> {
     Ok(start.elapsed())
 }
 
+/// The wall time that a command with `--mlir-timing` reports in the row called `name`.
+pub fn timed_row(command: &mut Command, name: &str) -> Outcome<Duration> {
+    let report = run(command)?;
+    let row = report.lines().find(|line| line.ends_with(name));
+    // Wall time is the last column of plain numbers; a percentage ends in a sign.
+    let seconds =
+        row.and_then(|row| row.split_whitespace().rev().find_map(|word| word.parse().ok()));
+    Ok(Duration::from_secs_f64(seconds.ok_or_else(|| format!("no `{name}` in:\n{report}"))?))
+}
+
 /// How many ops an MLIR file holds, implicit terminators included.
 pub fn op_count(path: &Path) -> Outcome<usize> {
     let mut bench = Workbench::new();
