@@ -36,7 +36,7 @@ fn wrong_imports() {
         .assert_eq(&error(r#"from "a.bril" import @gdc;"#, "@gcd {}"));
     expect!["1:26: `@f` is defined twice"]
         .assert_eq(&error(r#"from "a.bril" import @f; @f {}"#, "@f {}"));
-    expect!["1:42: this program has no function `@f`; did you mean `g`?"]
+    expect!["1:42: this program has no function `@f`"]
         .assert_eq(&error(r#"from "a.bril" import @f as @g; @h { call @f; }"#, "@f {}"));
     expect!["1:22: `@f` is imported in a circle, and no file defines it"]
         .assert_eq(&error(r#"from "a.bril" import @f;"#, r#"from "root.bril" import @f;"#));
