@@ -102,7 +102,9 @@ fn find_guards(f: &Function, summaries: &Summaries) -> Vec<Guard> {
             let Some((top, guard)) = found else { continue };
             let is_fixed =
                 |&value: &Value| flow.definer(f, value).is_some_and(|at| flow.dominates(at, *top));
-            if f.operands(load).iter().all(is_fixed) {
+            // Upstream has no plain value to stand for an undefined buffer.
+            let is_buffer = f.ty(f.result(load)).as_buffer().is_some();
+            if !is_buffer && f.operands(load).iter().all(is_fixed) {
                 let clobbers = clobbers.get_or_insert_with(|| {
                     Clobbers::new(f, &flow, &Places::new(f, &flow), summaries)
                 });

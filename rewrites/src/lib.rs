@@ -25,8 +25,8 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O2",
         doc: "The full pipeline, with tight budgets.",
-        text: "ssa-constr,saturate,while(ssa-constr,saturate),while(copy-prop,saturate),\
-               while(dead-stores,saturate),while(guard-loads,saturate)",
+        text: "ssa-constr,saturate,while(ssa-constr,saturate),while(copy-prop{calls-only},saturate),\
+               while(dead-stores,simplify),while(guard-loads,saturate)",
     },
     PipelineDef {
         name: "O3",

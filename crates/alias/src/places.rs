@@ -146,14 +146,6 @@ impl Places {
         self.accesses[self.access_of[inst] as usize][1].as_ref()
     }
 
-    /// The value that `base` is, if nothing variable has been added to it.
-    pub fn start(&self, base: Base) -> Option<Value> {
-        match self.recipes[base.0 as usize] {
-            Recipe::Start(value) => Some(value),
-            _ => None,
-        }
-    }
-
     /// The last segment that defines a part of `base`. Above that, it names no one address.
     pub fn definer(&self, base: Base) -> Option<Segment> {
         self.definers[base]

@@ -1,7 +1,12 @@
 //! Dominance frontiers: where what a segment defines meets what other paths bring.
+//!
+//! Only their closure is ever asked for, so a segment need not list what another in its frontier
+//! will. Joins are added deepest first, and once a segment has a loop's header, the shallower ones go
+//! to that header alone. Whole frontiers would be quadratic in the depth of loops.
 
 use crate::{Flow, Segment};
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
 pub struct Frontiers {
@@ -14,13 +19,20 @@ pub struct Frontiers {
 impl Frontiers {
     pub fn new(flow: &Flow) -> Self {
         let mut frontier = SecondaryMap::<_, SmallVec<_>>::with_capacity(flow.len());
-        for &join in flow.reverse_postorder() {
+        let mut header_of = SecondaryMap::new();
+        let mut joins = flow.reverse_postorder().to_vec();
+        joins.sort_by_key(|&join| std::cmp::Reverse(flow.depth(join)));
+        for join in joins {
             for incoming in flow.incoming(join) {
                 let mut runner = Some(incoming.from);
-                while let Some(segment) = runner.filter(|_| runner != flow.dominator(join))
+                while let Some(segment) = runner.map(|runner| outermost(&mut header_of, runner))
+                    && Some(segment) != flow.dominator(join)
                     && frontier[segment].last() != Some(&join)
                 {
                     frontier[segment].push(join);
+                    if segment != join && flow.dominates(join, segment) {
+                        header_of[segment] = join.into();
+                    }
                     runner = flow.dominator(segment);
                 }
             }
@@ -34,7 +46,8 @@ impl Frontiers {
         self.joins_where(writers, |_| true)
     }
 
-    /// Likewise for a variable that exists only at the top of the segments that `exists` picks.
+    /// Likewise for a variable that exists only at the top of the segments that `exists` picks,
+    /// which must be all those that one segment strictly dominates.
     pub fn joins_where(
         &mut self,
         writers: &[Segment],
@@ -55,4 +68,17 @@ impl Frontiers {
         }
         joins
     }
+}
+
+/// The end of the chain of headers that starts at `segment`, shortening the chain on the way.
+fn outermost(
+    header_of: &mut SecondaryMap<Segment, PackedOption<Segment>>,
+    mut segment: Segment,
+) -> Segment {
+    while let Some(header) = header_of[segment].expand() {
+        let next = header_of[header].expand().unwrap_or(header);
+        header_of[segment] = next.into();
+        segment = next;
+    }
+    segment
 }

@@ -277,7 +277,9 @@ impl OpDef {
         match self.meaning {
             Constant | Undefined | Nop | Pure(_) | Expect | Regions(_) => false,
             FunctionValue | Tuple | Extract => false,
-            Memory(_) => self.writes_memory(),
+            Memory(memory) => {
+                matches!(memory, self::Memory::Store | self::Memory::Copy | self::Memory::Free)
+            }
             _ => true,
         }
     }
@@ -299,18 +301,6 @@ impl OpDef {
                     | Meaning::Print
                     | Meaning::Assert
             )
-    }
-
-    /// Whether a load after this op may differ from the same load before it.
-    #[inline]
-    pub fn writes_memory(&self) -> bool {
-        matches!(
-            self.meaning,
-            Meaning::Unknown
-                | Meaning::Call
-                | Meaning::CallValue
-                | Meaning::Memory(Memory::Store | Memory::Copy | Memory::Free)
-        )
     }
 }
 

@@ -108,10 +108,10 @@ fn has_property(attrs: &Attrs, name: &str) -> bool {
     attrs.iter().any(|attr| attr.is_property && attr.name == name)
 }
 
-/// Whether `ty` is a number, a row-major buffer of them, or a function.
+/// Whether `ty` is a number, a function, or a row-major buffer of plain types.
 #[inline]
 fn is_plain(ty: Type) -> bool {
     ty.scalar().is_some()
         || ty.as_function().is_some()
-        || ty.as_buffer().is_some_and(|b| b.layout.is_none() && b.element.scalar().is_some())
+        || ty.as_buffer().is_some_and(|b| b.layout.is_none() && is_plain(b.element))
 }
