@@ -1,7 +1,7 @@
 //! How early an instruction is sure to run.
 //!
 //! An op that may trap can move up to any point from which control must reach it with nothing
-//! printed or checked on the way: it then traps only in runs that would have trapped anyway.
+//! printed, checked or endless on the way: it then traps only in runs that would have trapped anyway.
 
 use crate::Summaries;
 use cranelift_entity::SecondaryMap;

@@ -17,7 +17,8 @@ use smallvec::{SmallVec, smallvec};
 pub enum Object {
     /// Made by this instruction, and reached by no pointer but those that plainly come from it.
     Private(Inst),
-    /// Made by this instruction, and then stored, passed on or mixed with other pointers.
+    /// Made by this instruction, and then stored, passed on or mixed with other pointers; or shared
+    /// with other threads.
     Escaped(Inst),
     Global(Symbol),
     /// Whatever the caller passed. Two arguments may be one buffer, or a global.
@@ -94,15 +95,6 @@ pub struct Places {
     /// What each load, store, copy and free reads and writes, as an index into `accesses`.
     access_of: SecondaryMap<Inst, u32>,
     accesses: Vec<[Option<Place>; 2]>,
-}
-
-/// Whether an op's result points into the same object as its first operand.
-fn derives(meaning: &Meaning) -> bool {
-    match meaning {
-        Meaning::Memory(memory) => matches!(memory, Memory::Offset | Memory::Cast | Memory::Field),
-        Meaning::Pure(pure) => matches!(pure.term, Term::Operand(0)),
-        _ => false,
-    }
 }
 
 impl Places {
@@ -195,7 +187,7 @@ impl Places {
                     }
                     (Meaning::Memory(Memory::Store), _) => &operands[..1],
                     (Meaning::Memory(_), _) => &[],
-                    (meaning, _) if derives(meaning) => &[],
+                    _ if op.derives_address() => &[],
                     _ => operands,
                 };
                 leaks.extend(kept.iter().filter(|&&operand| points(operand)));
@@ -206,11 +198,12 @@ impl Places {
                             .map_or(Object::Unknown, Object::Global)
                     };
                     match &op.meaning {
-                        meaning if derives(meaning) => flows.push((operands[0], result)),
+                        _ if op.derives_address() => flows.push((operands[0], result)),
                         // The program does not depend on it, so it joins with any object.
                         Meaning::Undefined => {}
                         Meaning::Memory(Memory::GlobalAddress) => pending.push((result, global())),
-                        _ if op.allocates() => pending.push((result, Object::Private(inst))),
+                        _ if f.allocates_own(inst) => pending.push((result, Object::Private(inst))),
+                        _ if op.allocates() => pending.push((result, Object::Escaped(inst))),
                         _ => pending.push((result, Object::Unknown)),
                     }
                 }
@@ -250,7 +243,7 @@ impl Places {
             Meaning::Memory(Memory::Store) => [None, Some(self.place(f, flow, &operands[1..]))],
             Meaning::Memory(Memory::Copy) => [whole(self, operands[0]), whole(self, operands[1])],
             Meaning::Memory(Memory::Free) => [None, whole(self, operands[0])],
-            meaning if derives(meaning) && f.ty(f.result(inst)).cell().is_some() => {
+            _ if op.derives_address() && f.ty(f.result(inst)).cell().is_some() => {
                 return self.pointers[f.result(inst)] = Some(self.derive(f, flow, inst));
             }
             _ => return,

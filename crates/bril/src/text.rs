@@ -178,6 +178,8 @@ impl<'a> Parser<'a> {
         }
         if instr.op.text == "const" {
             instr.value = Some(self.literal(instr.dest.map(|(_, ty)| ty))?);
+            self.expect(";")?;
+            return Ok(instr);
         }
         while !self.eat(";") {
             match self.token {

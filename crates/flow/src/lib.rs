@@ -23,4 +23,4 @@ pub use loops::Loops;
 pub use params::{is_carrying, remove_params};
 pub use placement::Placement;
 pub use uniform::{Join, replace_uniform};
-pub use verify::verify;
+pub use verify::{is_ordered, verify};

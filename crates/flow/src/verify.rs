@@ -38,6 +38,22 @@ fn verify_dominance(f: &Function, flow: &Flow) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Whether each value of a verified function is defined before it is used. In a graph region one
+/// need not be, and may even be defined by itself.
+pub fn is_ordered(f: &Function) -> bool {
+    if !f.all_insts().any(|inst| is_graph(f, inst) && !f.regions(inst).is_empty()) {
+        return true;
+    }
+    let flow = Flow::new(f);
+    let definitions = Definitions::new(f, &flow);
+    let is_captured = |(user, value)| {
+        definitions
+            .holder(value, user)
+            .is_some_and(|(holder, segment)| definitions.dominates(value, holder, segment))
+    };
+    definitions.loose_uses().all(is_captured)
+}
+
 /// Whether a sole block of the op's may use a value before defining it, as MLIR allows.
 fn is_graph(f: &Function, op: Inst) -> bool {
     matches!(f.op(op).meaning, Meaning::Unknown | Meaning::Module)
@@ -85,21 +101,23 @@ impl<'a> Definitions<'a> {
         })
     }
 
-    /// Judges a use by the op that holds it in the region of the definition.
+    /// The op that holds `user` in the region that defines `value`, and its segment.
+    fn holder(&self, value: Value, user: Inst) -> Option<(Inst, Segment)> {
+        let f = self.f;
+        let region = f.region_of(self.flow.block(self.sites[value]?.0));
+        let mut holders = std::iter::successors(Some(user), |&inst| f.parent(inst));
+        let holder = holders
+            .find(|&inst| f.block_of(inst).is_some_and(|block| f.region_of(block) == region))?;
+        Some((holder, self.flow.segment_of(holder)?))
+    }
+
     fn reaches_from_outside_or_graph(&self, value: Value, user: Inst) -> bool {
         let f = self.f;
-        let region =
-            self.sites[value].and_then(|(definer, _)| f.region_of(self.flow.block(definer)));
-        let Some(region) = region else { return false };
-        let mut holders = std::iter::successors(Some(user), |&inst| f.parent(inst));
-        let holder =
-            holders.find(|&inst| f.block_of(inst).and_then(|b| f.region_of(b)) == Some(region));
-        let Some((holder, segment)) = holder.and_then(|h| Some((h, self.flow.segment_of(h)?)))
-        else {
-            return false;
-        };
-        let is_unordered =
-            f.blocks(region).len() == 1 && f.owner(region).is_some_and(|op| is_graph(f, op));
-        is_unordered || self.dominates(value, holder, segment)
+        self.holder(value, user).is_some_and(|(holder, segment)| {
+            let is_sole_block =
+                f.region_of(self.flow.block(segment)).is_some_and(|r| f.blocks(r).len() == 1);
+            is_sole_block && f.parent(holder).is_some_and(|op| is_graph(f, op))
+                || self.dominates(value, holder, segment)
+        })
     }
 }

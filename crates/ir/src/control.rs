@@ -116,6 +116,12 @@ impl Transfer {
         self.edges.get(usize::from(!is_below))
     }
 
+    /// Whether a yield with this transfer may go round a loop that need not end.
+    pub fn may_repeat_forever(&self) -> bool {
+        !matches!(self.choice, Choice::StepCount(_))
+            && self.edges.iter().any(|edge| matches!(edge.to, Destination::Block(_)))
+    }
+
     /// The edge that [`Choice::Case`] takes for `selector`.
     pub fn edge_for(&self, selector: u64) -> Option<&Edge> {
         let with = |case| self.edges.iter().find(|edge| edge.case == case);

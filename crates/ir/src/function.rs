@@ -342,6 +342,14 @@ impl Function {
         (&self.operands(inst)[skip..], self.results(inst).get(skip..).unwrap_or_default())
     }
 
+    /// Whether `inst` allocates memory that only its own pointers reach. In any address space but
+    /// the default, other threads may run the same instruction and get the same memory.
+    #[inline]
+    pub fn allocates_own(&self, inst: Inst) -> bool {
+        let is_shared = |ty: Type| ty.as_buffer().is_some_and(|buffer| buffer.space.is_some());
+        self.op(inst).allocates() && !self.types(self.results(inst)).any(is_shared)
+    }
+
     /// The first result, which must exist.
     #[inline]
     pub fn result(&self, inst: Inst) -> Value {

@@ -263,6 +263,23 @@ impl OpDef {
         }
     }
 
+    /// Whether its result is just its first operand.
+    #[inline]
+    pub fn is_copy(&self) -> bool {
+        self.as_pure().is_some_and(|pure| matches!(pure.term, Term::Operand(0)))
+    }
+
+    /// Whether its result, if that is a pointer or a buffer, points into the same allocation as its
+    /// first operand.
+    #[inline]
+    pub fn derives_address(&self) -> bool {
+        self.is_copy()
+            || matches!(
+                self.meaning,
+                Meaning::Memory(Memory::Offset | Memory::Cast | Memory::Field)
+            )
+    }
+
     /// The part of the name before the first dot.
     pub fn dialect(&self) -> &'static str {
         self.name.split_once('.').map_or("", |(dialect, _)| dialect)

@@ -87,7 +87,7 @@ impl std::fmt::Display for Position<'_> {
 pub struct Sources(Vec<Arc<Source>>);
 
 impl Sources {
-    /// Adds a text, less its byte-order mark. Fails past 4 GiB in all.
+    /// Adds a text, less its byte-order mark, with lines that end in a bare CR made plain. Fails past 4 GiB in all.
     pub fn add(
         &mut self,
         name: impl Into<String>,
@@ -106,6 +106,9 @@ impl Sources {
         let (name, mut text) = (name.into(), text.into());
         if text.starts_with('\u{feff}') {
             text.remove(0);
+        }
+        if text.contains('\r') && !text.contains('\n') {
+            text = text.replace('\r', "\n");
         }
         let base = self.0.last().map_or(1, |last| last.base as usize + last.text.len() + 1);
         if u32::try_from(base + text.len() + 1).is_err() {
@@ -129,7 +132,10 @@ impl Sources {
             Err(error) => {
                 let source = self.add(name, String::from_utf8_lossy(error.as_bytes()))?;
                 let loc = source.loc(error.utf8_error().valid_up_to());
-                Err(Diagnostic::new(loc, "this file is not UTF-8 text; save it as UTF-8"))
+                Err(Diagnostic::new(
+                    loc,
+                    "this file is not UTF-8 text; save it as UTF-8, or if it is bytecode, print it as text",
+                ))
             }
         }
     }

@@ -90,6 +90,10 @@ pub fn expand(f: &mut Function, block: Block, inst: Inst, replaced: &mut Substit
     let result = f.result(inst);
     if !operands.contains(&value) {
         f.inherit_name(value, result);
+        if let Some(last) = f.defining_inst(value).filter(|_| attrs.is_annotated()) {
+            let annotations = attrs.iter().filter(|attr| !attr.is_property);
+            f.set_attrs(last, f.attrs(last).iter().chain(annotations).cloned().collect());
+        }
     }
     replaced.replace(result, value);
 }

@@ -89,7 +89,13 @@ fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
             let is_scalar = || f.types(operands).all(|ty| ty.scalar().is_some());
             all_plain() && (admits_buffers || is_scalar()) && !has_property(attrs, ROUNDING_MODE)
         }
-        Meaning::Memory(_) => all_plain() && !has_property(attrs, SEGMENTS),
+        // Memory only moves its elements about, so they may be of any type.
+        Meaning::Memory(_) => {
+            let has_layout =
+                |ty: Type| ty.as_buffer().is_some_and(|buffer| buffer.layout.is_some());
+            !f.types(operands).chain(f.types(f.results(inst))).any(has_layout)
+                && !has_property(attrs, SEGMENTS)
+        }
         Meaning::Global => {
             let is_known = !matches!(attrs.get(attr::INITIAL_VALUE), Some(Attr::Opaque(..)));
             is_known && attrs.ty(attr::GLOBAL_TYPE).is_none_or(is_plain)

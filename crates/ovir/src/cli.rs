@@ -11,7 +11,6 @@ mod run;
 use crate::{Error, Workbench};
 use clap::Parser;
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 /// Room for the parser and the printer, which recurse as deep as regions may nest.
@@ -27,7 +26,8 @@ struct Cli {
     command: Command,
     /// How many threads to use [default: one for each core]
     #[arg(short = 'j', long = "jobs", value_name = "N", global = true)]
-    threads: Option<NonZeroUsize>,
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 #[derive(clap::Subcommand)]
@@ -43,7 +43,7 @@ enum Command {
 /// Runs the command line on `bench`, with whatever dialects have been registered there.
 pub fn main(mut bench: Workbench) -> ExitCode {
     let cli = Cli::parse();
-    let threads = cli.threads.map_or(0, NonZeroUsize::get);
+    let threads = cli.threads.map_or(0, usize::from);
     let result = match rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(STACK_BYTES)

@@ -142,8 +142,10 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
     for (name, text) in [("a.mlir", PROGRAM), ("a.bril", bril)] {
         folder.write(name, text);
         let expected = folder.ovir(&format!("opt {name}")).succeeds();
-        folder.write(name, format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")));
-        assert_eq!(folder.ovir(&format!("opt {name}")).succeeds(), expected);
+        for line_end in ["\r\n", "\r"] {
+            folder.write(name, format!("\u{feff}{}", text.trim_end().replace('\n', line_end)));
+            assert_eq!(folder.ovir(&format!("opt {name}")).succeeds(), expected);
+        }
     }
 }
 

@@ -32,66 +32,110 @@ type Outcome = Result<Changed, PassError>;
 
 impl Manager<'_> {
     pub fn run(&mut self, pipeline: &Pipeline, module: &mut Module) -> Result<(), PassError> {
-        self.run_steps(&pipeline.steps, module, &mut None).map(drop)
+        Run { manager: self, module, summaries: None }.steps(&pipeline.steps).map(drop)
     }
+}
 
-    /// `summaries` are made when a refining pass needs them, and last until another kind runs.
-    fn run_steps(
-        &mut self,
-        steps: &[Step],
-        module: &mut Module,
-        summaries: &mut Option<Summaries>,
-    ) -> Outcome {
-        let may_fuse = self.after_pass.is_none();
-        let fuses =
-            |a: &Step, b: &Step| may_fuse && a.reach() == b.reach() && a.reach() != Reach::Module;
+/// One run of a pipeline on a module.
+struct Run<'r, 'a> {
+    manager: &'r mut Manager<'a>,
+    module: &'r mut Module,
+    /// Made when a refining pass needs them, and kept until another kind of pass runs.
+    summaries: Option<Summaries>,
+}
+
+/// A flag for the shell and for each function.
+type Units = Vec<bool>;
+
+impl Run<'_, '_> {
+    fn steps(&mut self, steps: &[Step]) -> Outcome {
         let mut changed = Changed::No;
-        for group in steps.chunk_by(fuses) {
-            changed |= match (group, group[0].reach()) {
-                ([Step::Repeat(until, body)], reach) if !may_fuse || reach == Reach::Module => {
-                    repeat(*until, body, |steps| self.run_steps(steps, module, summaries))?
+        for group in steps.chunk_by(|a, b| a.reach() == b.reach() && a.reach() != Reach::Module) {
+            changed |= match group {
+                [step @ Step::Repeat(until, body)] if step.reach() == Reach::Module => {
+                    repeat(*until, body, |steps| self.steps(steps))?
                 }
-                ([Step::Pass(name, Pass::Module(run))], _) => {
-                    *summaries = None;
-                    timed(name, &mut self.report, self.wants_stats, |stats| run(module, stats))?
-                }
-                (_, Reach::Refining) => {
-                    let summaries = summaries.get_or_insert_with(|| Summaries::new(module));
-                    self.run_in_parallel(group, module, summaries)?
+                [Step::Pass(name, Pass::Module(run))] => {
+                    self.summaries = None;
+                    let Manager { report, wants_stats, .. } = self.manager;
+                    let changed =
+                        timed(name, report, *wants_stats, |stats| run(self.module, stats))?;
+                    self.show(name)?;
+                    changed
                 }
                 _ => {
-                    *summaries = None;
-                    self.run_in_parallel(group, module, &Summaries::default())?
+                    let all = vec![true; self.module.functions.len() + 1];
+                    let is_watched = self.manager.after_pass.is_some();
+                    let changed = if is_watched {
+                        self.in_lockstep(group, all)
+                    } else {
+                        self.in_parallel(group, &all)
+                    };
+                    changed?.contains(&true).into()
                 }
             };
-            if let ([Step::Pass(pass, _)], Some(after_pass)) = (group, &mut self.after_pass) {
-                after_pass(pass, module).map_err(|diagnostic| PassError { pass, diagnostic })?;
+        }
+        Ok(changed)
+    }
+
+    /// Does to each of `active` just what [`Self::in_parallel`] would, but one pass at a time, so
+    /// that the whole module can be shown after each.
+    fn in_lockstep(&mut self, steps: &[Step], active: Units) -> Result<Units, PassError> {
+        let mut changed = vec![false; active.len()];
+        let mut note =
+            |units: &Units| changed.iter_mut().zip(units).for_each(|(so_far, now)| *so_far |= now);
+        for step in steps {
+            match step {
+                Step::Pass(name, _) => {
+                    note(&self.in_parallel(std::slice::from_ref(step), &active)?);
+                    self.show(name)?;
+                }
+                Step::Repeat(until, body) => {
+                    let (test, rest) = until.split(body);
+                    let mut going = active.clone();
+                    for _ in 0..FIXPOINT_LIMIT {
+                        going = self.in_lockstep(test, going)?;
+                        if !going.contains(&true) {
+                            break;
+                        }
+                        note(&going);
+                        self.in_lockstep(rest, going.clone())?;
+                    }
+                }
             }
         }
         Ok(changed)
     }
 
-    fn run_in_parallel(
-        &mut self,
-        steps: &[Step],
-        module: &mut Module,
-        summaries: &Summaries,
-    ) -> Outcome {
-        let wants_stats = self.wants_stats;
-        let start =
-            || (Worker { summaries, wants_stats, report: Report::default() }, Ok(Changed::No));
-        let workers = module.units_mut().fold(start, |(mut worker, so_far), unit| {
-            let result = so_far.and_then(|so_far| Ok(so_far | worker.run(steps, unit)?));
-            (worker, result)
-        });
-        // They are collected in order, so the first error is the same at any thread count.
-        workers.collect::<Vec<_>>().into_iter().try_fold(
-            Changed::No,
-            |changed, (worker, result)| {
-                self.report.merge(worker.report);
-                Ok(changed | result?)
+    /// Runs function passes of one reach on each of `active`, and says which changed.
+    fn in_parallel(&mut self, steps: &[Step], active: &[bool]) -> Result<Units, PassError> {
+        let none = Summaries::default();
+        let summaries = if steps[0].reach() == Reach::Refining {
+            self.summaries.get_or_insert_with(|| Summaries::new(self.module))
+        } else {
+            self.summaries = None;
+            &none
+        };
+        let wants_stats = self.manager.wants_stats;
+        let start = || (Worker { summaries, wants_stats, report: Report::default() }, Vec::new());
+        let workers = self.module.units_mut().zip(active).fold(
+            start,
+            |(mut worker, mut outcomes), (unit, &is_active)| {
+                outcomes.push(if is_active { worker.run(steps, unit) } else { Ok(Changed::No) });
+                (worker, outcomes)
             },
-        )
+        );
+        // They are collected in order, so the first error is the same at any thread count.
+        let outcomes = workers.collect::<Vec<_>>().into_iter().flat_map(|(worker, outcomes)| {
+            self.manager.report.merge(worker.report);
+            outcomes
+        });
+        outcomes.map(|outcome| Ok(outcome? == Changed::Yes)).collect()
+    }
+
+    fn show(&mut self, pass: &'static str) -> Result<(), PassError> {
+        let shown = self.manager.after_pass.as_mut().map_or(Ok(()), |show| show(pass, self.module));
+        shown.map_err(|diagnostic| PassError { pass, diagnostic })
     }
 }
 
@@ -146,10 +190,7 @@ impl Worker<'_> {
 }
 
 fn repeat(until: Until, body: &[Step], mut run: impl FnMut(&[Step]) -> Outcome) -> Outcome {
-    let (test, rest) = match until {
-        Until::NoneChanges => (body, &[][..]),
-        Until::FirstIsIdle => body.split_at(body.len().min(1)),
-    };
+    let (test, rest) = until.split(body);
     let mut changed = Changed::No;
     for _ in 0..FIXPOINT_LIMIT {
         if run(test)? == Changed::No {

@@ -29,6 +29,13 @@ pub(crate) enum Until {
     FirstIsIdle,
 }
 
+impl Until {
+    /// The steps whose changes keep the repetition going, and those that follow them.
+    pub(crate) fn split(self, body: &[Step]) -> (&[Step], &[Step]) {
+        body.split_at(if self == Self::NoneChanges { body.len() } else { body.len().min(1) })
+    }
+}
+
 pub(crate) enum Step {
     Pass(&'static str, Pass),
     Repeat(Until, Vec<Step>),

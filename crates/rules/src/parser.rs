@@ -167,6 +167,13 @@ impl<'a> Parser<'a> {
         };
         renumber(&mut rule, &renumbered);
         default_widths(&mut rule);
+        let is_float = |bound: &TypeBound| match *bound {
+            TypeBound::Fixed(ty) => TypeClass::FLOAT.admits(ty),
+            TypeBound::Class(class) => class == TypeClass::FLOAT,
+        };
+        if is_inexact && !rule.types.iter().any(is_float) {
+            return Err(Diagnostic::new(loc, "only a rule about floats can be inexact"));
+        }
         memory::check(&rule, is_reversible, &self.op_locs)?;
 
         let places =
@@ -336,6 +343,16 @@ impl<'a> Parser<'a> {
         };
         if let Some(&signature) = op.signature() {
             return Ok((op, signature));
+        }
+        let mirrors =
+            |native: &Op| native.upstream.is_some_and(|upstream| upstream.name == op.name);
+        if let Some(native) =
+            self.registry.ops().filter(mirrors).find(|op| op.signature().is_some())
+        {
+            let short = native.name.strip_prefix(DEFAULT_PREFIX).unwrap_or(native.name);
+            return Err(format!(
+                "rules name Ovir's own ops, such as `{short}` for `{name}`; see `ovir list ops`"
+            ));
         }
         let subject = match &op.meaning {
             Meaning::Constant => return Err("a constant is written as a literal or as `#c`".into()),

@@ -12,7 +12,7 @@ use egg::Id;
 use ovir_alias::{Certainty, Clobbers, Places, State, Summaries};
 use ovir_facts::Facts;
 use ovir_flow::{Flow, Segment};
-use ovir_ir::{Choice, Function, Inst, Meaning, Memory, Term, Type, Value, attr};
+use ovir_ir::{Choice, Function, Inst, Meaning, Memory, Type, Value, attr};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -37,6 +37,7 @@ pub(crate) fn build(
         flow,
         clobbers: Clobbers::new(f, flow, &places, summaries),
         places: &places,
+        summaries,
         certainty: Certainty::new(f, flow, summaries),
         rewriter,
         script: Script {
@@ -74,6 +75,7 @@ struct Builder<'a, 'r> {
     f: &'a Function,
     flow: &'a Flow,
     places: &'a Places,
+    summaries: &'a Summaries,
     clobbers: Clobbers,
     certainty: Certainty,
     rewriter: &'a mut Rewriter<'r>,
@@ -147,21 +149,18 @@ impl Builder<'_, '_> {
             class
         } else {
             let form = Node { head: Head { op, detail, ty: f.ty(result) }, children };
+            let sure_from = self.certainty.of(inst, self.here).segment;
             let (class, floor) = match op.meaning {
-                Meaning::Memory(Memory::Load) => self.load(inst, &form.children)?,
+                Meaning::Memory(Memory::Load) => self.load(inst, &form.children, sure_from)?,
                 // The shape of a buffer is gone once it is freed.
                 Meaning::Memory(_) => (self.rewriter.add(form.clone()), self.here),
-                _ => (self.rewriter.add(form.clone()), self.trap_floor(inst)),
+                _ => (self.rewriter.add(form.clone()), sure_from),
             };
-            self.script.steps.push(Step::Float { inst, class, form, floor });
+            self.script.steps.push(Step::Float { inst, class, form, floor, sure_from });
             class
         };
         self.classes[result] = Some((class, self.scope));
         Some(())
-    }
-
-    fn trap_floor(&self, inst: Inst) -> Segment {
-        self.certainty.of(inst, self.here).segment
     }
 
     /// The [`Head::detail`] of an instruction that floats.
@@ -170,6 +169,8 @@ impl Builder<'_, '_> {
         let attrs = self.f.attrs(inst);
         match self.f.op(inst).meaning {
             _ if attrs.is_annotated() => None,
+            // A run that never asks for a declared global does not need it to exist.
+            Meaning::Memory(GlobalAddress) if !self.summaries.is_defined(self.f, inst) => None,
             Meaning::Constant => self.f.constant(self.f.result(inst)),
             Meaning::Pure(_) | Meaning::Tuple | Meaning::Memory(Offset | Dim | Cast | Load) => {
                 Some(0)
@@ -185,7 +186,7 @@ impl Builder<'_, '_> {
     fn alias(&mut self, inst: Inst, operands: &[Id]) -> Option<Id> {
         let f = self.f;
         match &f.op(inst).meaning {
-            Meaning::Pure(pure) if matches!(pure.term, Term::Operand(0)) => Some(operands[0]),
+            _ if f.op(inst).is_copy() => Some(operands[0]),
             Meaning::Memory(Memory::Cast) => {
                 (f.ty(f.result(inst)) == f.ty(f.operands(inst)[0])).then_some(operands[0])
             }

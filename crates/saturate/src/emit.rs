@@ -90,6 +90,15 @@ impl Emitter<'_> {
             Kind::Captured => return (None, Some(operands[0])),
             Kind::Kept(inst) => {
                 self.set_operands(inst, operands);
+                // An annotated op is a leaf, which rules take to be no poison.
+                let attrs = self.f.attrs(inst);
+                if self.f.op(inst).as_pure().is_some() && attrs.iter().any(|attr| attr.is_property)
+                {
+                    let annotations =
+                        attrs.iter().filter(|attr| !attr.is_property).cloned().collect();
+                    self.f.set_attrs(inst, annotations);
+                    self.changed = Changed::Yes;
+                }
                 return (Some(inst), None);
             }
             Kind::Reused(inst, node) => {

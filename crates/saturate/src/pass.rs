@@ -110,6 +110,7 @@ impl Saturator {
     ) -> Result<Changed, Diagnostic> {
         let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant);
         let Some(script) = build::build(f, flow, summaries, &mut rewriter) else {
+            stats.add("functions with no order to saturate in", 1);
             return Ok(Changed::No);
         };
         rewriter.saturate(f, stats)?;

@@ -16,7 +16,7 @@ use crate::{CostModel, EGraph, Node};
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 use ovir_flow::{Flow, Placement, Segment};
-use ovir_ir::{Function, Inst, Meaning, Value};
+use ovir_ir::{Function, Inst, Meaning, Memory, Value};
 use std::ops::Range;
 
 pub(crate) enum Kind<'a> {
@@ -41,6 +41,8 @@ pub(crate) struct Item<'a> {
     /// Where it was asked for.
     home: Segment,
     earliest: Segment,
+    /// Above this it may rest on a cell that was never written, which upstream reads as poison.
+    trusted_from: Segment,
     /// The common dominator of its uses, and in the end its place. `None` if nothing uses it.
     pub place: Option<Segment>,
     /// Whether it is a constant that stands at the top of its scope.
@@ -159,8 +161,8 @@ impl<'a> Server<'a, '_> {
                 let copy = self.make(choices.number(class), f.result(inst));
                 (f.result(inst), copy.expect("an alias names a constant or a dominating value"))
             }
-            Step::Float { inst, class, ref form, floor } => {
-                (f.result(inst), self.float(inst, choices.number(class), form, floor))
+            Step::Float { inst, class, ref form, floor, sure_from } => {
+                (f.result(inst), self.float(inst, choices.number(class), form, [floor, sure_from]))
             }
         };
         if !script.captured.is_empty() {
@@ -168,7 +170,13 @@ impl<'a> Server<'a, '_> {
         }
     }
 
-    fn float(&mut self, inst: Inst, class: usize, own: &'a Node, floor: Segment) -> usize {
+    fn float(
+        &mut self,
+        inst: Inst,
+        class: usize,
+        own: &'a Node,
+        [floor, sure_from]: [Segment; 2],
+    ) -> usize {
         let Planner { f, egraph, choices, .. } = self.planner;
         if let Some(copy) = self.copy(class) {
             return copy;
@@ -179,10 +187,9 @@ impl<'a> Server<'a, '_> {
             let operands = self.operands(&own.children);
             let item = self.push(Kind::Reused(inst, own), Some(class), operands);
             if !is_safe(egraph, own) {
-                let earliest = &mut self.plan.items[item].earliest;
-                *earliest = std::cmp::max_by_key(*earliest, floor, |&segment| {
-                    self.planner.flow.depth(segment)
-                });
+                let (item, flow) = (&mut self.plan.items[item], self.planner.flow);
+                item.earliest = later(flow, item.earliest, floor);
+                item.trusted_from = later(flow, item.trusted_from, sure_from);
             }
             item
         })
@@ -241,14 +248,25 @@ impl<'a> Server<'a, '_> {
             operands,
             home: here,
             earliest: here,
+            trusted_from: top,
             place: None,
             is_pooled: false,
         };
         if let Some(node) = item.node() {
             let is_pooled = node.constant().is_some() && costs.target.pools_constants();
-            let operands = self.plan.operands[item.operands.clone()].iter();
-            let earliest = operands.map(|&operand| self.plan.items[operand].earliest);
-            item.earliest = earliest.max_by_key(|&segment| flow.depth(segment)).unwrap_or(top);
+            let op = node.head.op;
+            item.earliest = top;
+            for &operand in &self.plan.operands[item.operands.clone()] {
+                item.earliest = later(flow, item.earliest, self.plan.items[operand].earliest);
+                item.trusted_from =
+                    later(flow, item.trusted_from, self.plan.items[operand].trusted_from);
+            }
+            // Facts prove such an op safe only if its operands are real values.
+            if op.as_pure().is_some_and(|pure| !pure.hazards.is_empty())
+                || matches!(op.meaning, Meaning::Memory(Memory::Load))
+            {
+                item.earliest = later(flow, item.earliest, item.trusted_from);
+            }
             (item.is_pooled, item.home) = (is_pooled, if is_pooled { top } else { here });
         } else if let Kind::Captured = item.kind {
             (item.home, item.earliest) = (top, top);
@@ -257,6 +275,11 @@ impl<'a> Server<'a, '_> {
         class.into_iter().for_each(|class| self.copies[class] = Some(self.plan.items.len() - 1));
         self.plan.items.len() - 1
     }
+}
+
+/// The lower of two segments on one path of the dominator tree.
+fn later(flow: &Flow, a: Segment, b: Segment) -> Segment {
+    if flow.depth(a) < flow.depth(b) { b } else { a }
 }
 
 impl<'a> Plan<'a> {

@@ -20,6 +20,8 @@ pub(crate) enum Step {
         form: Node,
         /// If it may trap or reads memory, the earliest segment to whose end it may move.
         floor: Segment,
+        /// The earliest segment from whose end it is sure to run.
+        sure_from: Segment,
     },
     /// An op that only names a class anew.
     Alias(Inst, Id),

@@ -1,7 +1,8 @@
 //! Ops that choose between two regions on a condition, and what can be done to any of them.
 
 use ovir_ir::{
-    Block, Choice, Destination, Edge, Function, Inst, NewInst, Op, Substitution, Type, Value,
+    Block, Choice, Destination, Edge, Function, Inst, Meaning, NewInst, Op, Substitution, Type,
+    Value,
 };
 
 /// An op with two regions and their two yields: more selects than this would be a loss.
@@ -86,6 +87,15 @@ impl Arms {
         is_allowed
     }
 
+    /// Whether `next` may be taken in. Its arms would see values of ours in the place of our results,
+    /// and an unknown op may care where its operands are defined, as affine ops do.
+    pub fn may_absorb(self, f: &Function, next: Self) -> bool {
+        let is_known = |arm| {
+            nested_insts(f, arm).iter().all(|&inst| !matches!(f.op(inst).meaning, Meaning::Unknown))
+        };
+        f.results(self.op).is_empty() || is_known(next.then) && next.otherwise.is_none_or(is_known)
+    }
+
     /// Takes in `next`, which follows at once and chooses on the same condition.
     pub fn absorb(self, f: &mut Function, next: Self, replaced: &mut Substitution) {
         let results = f.results(self.op).to_vec();
@@ -103,6 +113,17 @@ impl Arms {
     }
 }
 
+/// The instructions of `arm`, at any depth.
+fn nested_insts(f: &Function, arm: Block) -> Vec<Inst> {
+    let mut insts = f.insts(arm).to_vec();
+    let mut next = 0;
+    while let Some(&inst) = insts.get(next) {
+        insts.extend(f.regions(inst).iter().flat_map(|&r| f.blocks(r)).flat_map(|&b| f.insts(b)));
+        next += 1;
+    }
+    insts
+}
+
 /// Moves `second` to the end of `first`. There it sees what `first` yields in place of `results`.
 fn append_arm(
     f: &mut Function,
@@ -113,14 +134,12 @@ fn append_arm(
 ) {
     let (first_end, second_end) = (end_of(f, first), end_of(f, second));
     let yielded = f.operands(first_end).to_vec();
-    let mut pending = if results.is_empty() { Vec::new() } else { f.insts(second).to_vec() };
-    while let Some(inst) = pending.pop() {
+    for inst in if results.is_empty() { Vec::new() } else { nested_insts(f, second) } {
         for operand in f.operands_mut(inst) {
             let value = replaced.resolve(*operand);
             *operand =
                 results.iter().position(|&result| result == value).map_or(value, |at| yielded[at]);
         }
-        pending.extend(f.regions(inst).iter().flat_map(|&r| f.blocks(r)).flat_map(|&b| f.insts(b)));
     }
     f.set_operands(second_end, &[&yielded, f.operands(second_end)].concat());
     f.pop_inst(first);

@@ -66,10 +66,8 @@ impl Folder<'_> {
             return false;
         };
         let chosen = self.f.operands(select)[if holds == 1 { 1 } else { 2 }];
-        // In a graph region a select may choose itself.
-        let is_gone = self.replaced.resolve(chosen) != self.f.result(select);
         self.replaced.replace(self.f.result(select), chosen);
-        is_gone
+        true
     }
 
     fn constant(&mut self, value: Value) -> Option<u64> {
@@ -166,7 +164,9 @@ impl Folder<'_> {
                 && self.f.results(before).len() < MERGED_RESULT_LIMIT
         };
         let before = self.f.insts(block).last().copied().filter(is_twin);
-        if let Some(before) = before.and_then(|before| Arms::of(self.f, before)) {
+        if let Some(before) = before.and_then(|before| Arms::of(self.f, before))
+            && before.may_absorb(self.f, arms)
+        {
             before.absorb(self.f, arms, &mut self.replaced);
             return true;
         }

@@ -129,18 +129,16 @@ impl<'a> Liveness<'a> {
             Meaning::Memory(Memory::Free) => self.f.operands(inst)[0],
             _ => return None,
         };
-        self.f.defining_inst(base).filter(|&def| self.f.op(def).allocates())
+        self.f.defining_inst(base).filter(|&def| self.f.allocates_own(def))
     }
 
     fn is_root(&self, inst: Inst, segment: Segment) -> bool {
         let op = self.f.op(inst);
         match (&op.meaning, self.flow.exit(segment)) {
             // A yield lives with its op, unless it may go round a loop that need not end.
-            (Meaning::Yield, Some((_, transfer))) => match transfer.choice {
-                Choice::Unknown => true,
-                Choice::StepCount(_) => false,
-                _ => transfer.edges.iter().any(|edge| matches!(edge.to, Destination::Block(_))),
-            },
+            (Meaning::Yield, Some((_, transfer))) => {
+                transfer.choice == Choice::Unknown || transfer.may_repeat_forever()
+            }
             _ => op.has_effect(),
         }
     }

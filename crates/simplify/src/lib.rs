@@ -32,6 +32,10 @@ pub struct Outcome {
 /// blocks, until nothing is left to do.
 pub fn simplify(f: &mut Function, staples: Staples, stats: &mut Stats) -> Outcome {
     let mut outcome = Outcome::default();
+    if !ovir_flow::is_ordered(f) {
+        stats.add("functions with no order to simplify in", 1);
+        return outcome;
+    }
     for round in 0..ROUND_LIMIT {
         let reshaped = branches::fold(f, staples, stats) | blocks::merge(f, stats);
         if round > 0 && !reshaped {

@@ -13,8 +13,7 @@ use ovir_pass::{Changed, Pass, PassDef, Stats};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) fn pass() -> PassDef {
-    let doc =
-        "Removes stores that are overwritten, or whose memory ends, before anything reads them.";
+    let doc = "Removes stores that straight code overwrites unread, and those to private memory that is not read again.";
     PassDef::new("dead-stores", doc, &[], |_| {
         Pass::refining(|f, summaries, stats| {
             Ok(by_position(f, &crate::ops::BEGIN, |f| remove(f, summaries, stats)))

@@ -28,7 +28,12 @@ pub fn to_path(path: &Path, text: &str) -> Result<(), Error> {
         return to_stdout(text);
     }
     replace(path, text).map_err(|error| {
-        Error::unlocated(format!("cannot write {}: {}", path.display(), error.kind()))
+        // The error's own text would name the temporary file.
+        let why = match error.kind() {
+            io::ErrorKind::NotFound => "its folder does not exist".into(),
+            kind => kind.to_string(),
+        };
+        Error::unlocated(format!("cannot write {}: {why}", path.display()))
     })
 }
 
@@ -38,6 +43,10 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     if existing.as_ref().is_some_and(|file| !file.is_file()) {
         // A device or a pipe cannot be replaced, and has nothing to lose.
         return std::fs::write(path, text);
+    }
+    if existing.is_some() {
+        // Renaming over a file does not ask whether it may be written.
+        std::fs::OpenOptions::new().write(true).open(path)?;
     }
     let target = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
     let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;

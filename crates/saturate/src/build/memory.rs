@@ -14,7 +14,12 @@ use ovir_ir::{DYNAMIC, Inst, Meaning, Memory, Op, Type};
 
 impl Builder<'_, '_> {
     /// The class of a load, and the earliest segment to whose end it may move.
-    pub(super) fn load(&mut self, inst: Inst, operands: &[Id]) -> Option<(Id, Segment)> {
+    pub(super) fn load(
+        &mut self,
+        inst: Inst,
+        operands: &[Id],
+        sure_from: Segment,
+    ) -> Option<(Id, Segment)> {
         let (f, flow) = (self.f, self.flow);
         let (clobber, place) = (self.clobbers.of(inst)?.clobber, self.places.read_by(inst)?);
         let children = [self.state(clobber), self.pointer(operands, place)];
@@ -25,7 +30,7 @@ impl Builder<'_, '_> {
             && clobber.after == flow.exit(clobber.segment).map(|(exit, _)| exit);
         let floor = match self.cannot_trap(inst, operands) && !follows_exit {
             true => self.scope,
-            false => self.trap_floor(inst),
+            false => sure_from,
         };
         Some((class, std::cmp::max_by_key(floor, clobber.segment, |&segment| flow.depth(segment))))
     }
@@ -85,11 +90,10 @@ impl Builder<'_, '_> {
     /// Whether a load is within the bounds of a buffer that lives as long as it is in scope.
     fn cannot_trap(&self, load: Inst, operands: &[Id]) -> bool {
         let (f, buffer) = (self.f, self.f.operands(load)[0]);
-        let lasts = |inst| {
-            matches!(
-                f.op(inst).meaning,
-                Meaning::Memory(Memory::Slot | Memory::SizedSlot | Memory::GlobalAddress)
-            )
+        let lasts = |inst| match f.op(inst).meaning {
+            Meaning::Memory(Memory::Slot | Memory::SizedSlot) => true,
+            Meaning::Memory(Memory::GlobalAddress) => self.summaries.is_defined(f, inst),
+            _ => false,
         };
         let is_within = |(&size, &index): (&i64, &Id)| {
             let facts = self.rewriter.egraph[index].data.facts;

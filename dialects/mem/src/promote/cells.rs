@@ -139,15 +139,11 @@ impl Cells {
 
     fn allocate(&mut self, f: &Function, inst: Inst, scope: Option<Segment>) -> Option<Address> {
         let ty = f.ty(f.result(inst));
-        let is_heap =
-            matches!(f.op(inst).meaning, Meaning::Memory(Memory::Alloc | Memory::SizedAlloc));
         let mut sizes = super::split::counts(f, inst).iter();
         let shape: SmallVec<_> = match ty.as_buffer() {
             None => smallvec![sizes.next().map_or(Some(1), |&size| self.constant(f, size))?],
-            // A layout may send two indices to one cell, and threads may share another space's heap.
-            Some(buffer) if buffer.layout.is_some() || buffer.space.is_some() && is_heap => {
-                return None;
-            }
+            // A layout may send two indices to one cell.
+            Some(buffer) if buffer.layout.is_some() || !f.allocates_own(inst) => return None,
             Some(buffer) => {
                 let size = |&size: &i64| match size {
                     DYNAMIC => self.constant(f, *sizes.next()?),
