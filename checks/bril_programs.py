@@ -2,7 +2,8 @@
 """Checks Ovir on Bril programs with recorded results.
 
 A benchmark must print its `.out` in the count of its `.prof`. Optimized at each level, it must
-print the same under `ovir run`, and as C from a translator that shares no code with Ovir.
+print the same under `ovir run`, and as C from a translator that shares no code with Ovir. After
+each pass alone, and all in random orders, it must print the same as native text and as Bril.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from harness import (
     expect_same,
     files,
     output,
+    pipelines,
     run_cases,
     succeed,
     tool,
@@ -56,9 +58,9 @@ class Judge:
     # By level, each program's executed instructions after optimizing over those before.
     ratios: dict[str, dict[str, float]] = field(default_factory=lambda: {o: {} for o in LEVELS})
 
-    def interpret(self, program: Path, text: str | None = None) -> int:
+    def interpret(self, program: Path, text: str | None = None, form: str = "bril") -> int:
         """Runs `program`, or `text` in its place, and gives the count of instructions."""
-        source = [str(program)] if text is None else ["-", "--from", "bril"]
+        source = [str(program)] if text is None else ["-", "--from", form]
         command = ["run", *source, "--profile", "--", *arguments(program)]
         result = succeed(self.ovir, *command, stdin=text or "")
         expect_same("ovir run", result.stdout, recorded(program, ".out"))
@@ -74,6 +76,21 @@ class Judge:
         expect_same("as C", result.stdout, recorded(program, ".out"))
         return count(result.stderr)
 
+    def through_each_pass(self, program: Path) -> None:
+        texts = {
+            (
+                output(self.ovir, "opt", "-p", pipeline, "--verify-each", "--emit", form, program),
+                form,
+            ): pipeline
+            for pipeline in pipelines(self.ovir, program.name)
+            for form in ("ovir", "bril")
+        }
+        for (text, form), pipeline in texts.items():
+            try:
+                self.interpret(program, text, form)
+            except Failure as failure:
+                raise Failure(f"after {pipeline}, as {form}: {failure}") from failure
+
     def benchmark(self, program: Path) -> None:
         before = count(recorded(program, ".prof"))
         expect_same("the count", str(self.interpret(program)), str(before))
@@ -85,11 +102,13 @@ class Judge:
                 interpreted = self.interpret(program, text)
                 expect_same(f"the count at {level}", str(interpreted), str(counts[text]))
             self.ratios[level][program.stem] = counts[text] / before
+        self.through_each_pass(program)
 
     def runs(self, program: Path) -> None:
         self.interpret(program)
         for level in LEVELS:
             self.interpret(program, output(self.ovir, "opt", level, program))
+        self.through_each_pass(program)
 
     def fails(self, program: Path) -> None:
         if program.name in ACCEPTED or "# RETURN: 0" in recorded(program, ".bril"):

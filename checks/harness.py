@@ -1,5 +1,7 @@
 """What the checks share: running tools, and reporting on many cases at once."""
 
+import random
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 
 WORKERS = 2
 TIME_LIMIT = 120
+ORDERS = 3
 LEVELS = ["-O1", "-O2", "-O3"]
 
 Word = str | Path
@@ -44,6 +47,14 @@ def succeed(*command: Word, stdin: str = "") -> subprocess.CompletedProcess[str]
 
 def output(*command: Word, stdin: str = "") -> str:
     return succeed(*command, stdin=stdin).stdout
+
+
+def pipelines(ovir: Path, seed: str) -> list[str]:
+    """Each pass alone, then all of them in a few orders that `seed` picks."""
+    passes = re.findall(r"^([\w-]+) ", output(ovir, "list", "passes"), re.MULTILINE)
+    passes.append("reshape{mode=arg}")
+    shuffler = random.Random(seed)
+    return passes + [",".join(shuffler.sample(passes, len(passes))) for _ in range(ORDERS)]
 
 
 def expect_same(what: str, found: str, expected: str) -> None:

@@ -2,7 +2,8 @@
 """Checks that mlir-opt agrees with what Ovir writes for MLIR files.
 
 `-O0` changes nothing that the generic form shows. Optimized output is valid upstream and the same
-at any thread count. The generic form of Ovir's own dialects parses too.
+at any thread count. The generic form of Ovir's own dialects parses too. After each pass alone, and
+all in random orders, native text reads back and exports as valid upstream.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from harness import Case, expect_same, files, output, run_cases, tool
+from harness import Case, expect_same, files, output, pipelines, run_cases, tool
 
 # Upstream ops that pass through, such as `func.constant`, cannot verify against Ovir's functions.
 PARSE_ONLY = ["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false"]
@@ -32,6 +33,13 @@ def check(ovir: Path, mlir_opt: Path, path: Path) -> None:
     generic(optimized)
     expect_same("-j2", optimize("-O2", "-j2"), optimized)
     generic(optimize("-O0", "--emit", "ovir", "--mlir-print-op-generic"), *PARSE_ONLY)
+    passes = pipelines(ovir, path.name)
+    for native in {
+        optimize("-p", pipeline, "--verify-each", "--emit", "ovir") for pipeline in passes
+    }:
+        generic(
+            output(ovir, "opt", *split, "-O0", "--from", "ovir", "--emit", "mlir", stdin=native)
+        )
 
 
 def main() -> int:
