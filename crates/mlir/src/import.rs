@@ -91,9 +91,10 @@ fn has_meaning(f: &Function, inst: Inst, native: Op) -> bool {
         }
         // Memory only moves its elements about, so they may be of any type.
         Meaning::Memory(_) => {
-            let has_layout =
-                |ty: Type| ty.as_buffer().is_some_and(|buffer| buffer.layout.is_some());
-            !f.types(operands).chain(f.types(f.results(inst))).any(has_layout)
+            let types = f.types(operands).chain(f.types(f.results(inst)));
+            let mut buffers = types.filter_map(Type::as_buffer).peekable();
+            (buffers.peek().is_some() || all_plain())
+                && buffers.all(|buffer| buffer.layout.is_none())
                 && !has_property(attrs, SEGMENTS)
         }
         Meaning::Global => {

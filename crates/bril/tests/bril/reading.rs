@@ -171,37 +171,37 @@ fn wrong_text() {
         "test.bril",
         &texts,
         expect![[r#"
-        1:1: expected a function such as `@main`, found `main`
-        1:11: expected a variable or `;`, but the file ends; is it cut short?
-        1:23: expected a variable or `;`, found `}`
-        1:6: `x` needs a type, as in `x: int = ...`
-        1:9: unknown type `itn`; did you mean `int`?
-        1:6: `x` is int, but `const 1.5` gives float
-        1:21: this does not fit in 64 bits
-        1:22: expected a number, a character, `true` or `false`, found `'a`
-        1:12: expected a variable or `;`, found `é`
-        1:12: `@f` has two parameters called `x`
-        1:14: unknown operation `mull`; did you mean `mul`?
-        1:14: unknown operation `phi`; Bril's SSA form now uses `set` and `get`
-        1:24: the variable `coutn` is never assigned; did you mean `count`?
-        1:10: `@f` has no label `.lop`; did you mean `loop`?
-        1:10: the label `.a` is defined twice
-        1:15: `br` takes 2 labels, but has 1
-        1:14: `x` cannot have both the types int and bool
-        1:14: `add` gives a value, which needs a destination
-        1:14: `print` gives no value to assign to `y`
-        1:28: `x` is int, but `load` needs a pointer
-        1:37: `x` is float, but `store` needs int
-        1:14: `p` is int, but `alloc` gives a pointer
-        1:14: `@f` takes 1 argument, but has 0
-        1:13: this program has no function `@fibb`; did you mean `fib`?
-        1:7: `@f` is defined twice
-        1:11: `ret` needs a value: `@f` returns int
-        1:14: `ret` has a value, but `@f` has no return type
-        1:1: `@f` returns int, but has no `ret`
-        1:10: speculation may nest more than 16 deep here
-        1:411: this type nests more than 100 pointers
-    "#]],
+            1:1: expected a function such as `@main`, found `main`
+            1:11: expected a variable or `;`, but the file ends; is it cut short?
+            1:23: expected `;`, found `}`
+            1:6: `x` needs a type, as in `x: int = ...`
+            1:9: unknown type `itn`; did you mean `int`?
+            1:6: `x` is int, but `const 1.5` gives float
+            1:21: this does not fit in 64 bits
+            1:22: expected a number, a character, `true` or `false`, found `'a`
+            1:12: expected a variable or `;`, found `é`
+            1:12: `@f` has two parameters called `x`
+            1:14: unknown operation `mull`; did you mean `mul`?
+            1:14: unknown operation `phi`; Bril's SSA form now uses `set` and `get`
+            1:24: the variable `coutn` is never assigned; did you mean `count`?
+            1:10: `@f` has no label `.lop`; did you mean `loop`?
+            1:10: the label `.a` is defined twice
+            1:15: `br` takes 2 labels, but has 1
+            1:14: `x` cannot have both the types int and bool
+            1:14: `add` gives a value, which needs a destination
+            1:14: `print` gives no value to assign to `y`
+            1:28: `x` is int, but `load` needs a pointer
+            1:37: `x` is float, but `store` needs int
+            1:14: `p` is int, but `alloc` gives a pointer
+            1:14: `@f` takes 1 argument, but has 0
+            1:13: this program has no function `@fibb`; did you mean `fib`?
+            1:7: `@f` is defined twice
+            1:11: `ret` needs a value: `@f` returns int
+            1:14: `ret` has a value, but `@f` has no return type
+            1:1: `@f` returns int, but has no `ret`
+            1:10: speculation may nest more than 16 deep here
+            1:411: this type nests more than 100 pointers
+        "#]],
     );
 }
 

@@ -50,7 +50,7 @@ fn wrong_ops_are_located() {
         in:2:10: error: `arith.addi` has a result count of 1, but its names count 2
         in:2:21: error: 1 is not a value of type f32; a float needs a decimal point
         in:2:6: error: `memref.load` cannot work on the type i32
-        in:2:6: error: `memref.load` has too few operands
+        in:2:6: error: `mem.load` needs 1 subscript, but has 0
         in:2:1: error: `memref.alloc` needs an `operandSegmentSizes` that counts its operands
         in:2:1: error: `direct.call` names `@g`, which is not a function of this module
         in:2:7: error: the block `^gone` is not in this region; did you mean `^done`?
