@@ -120,6 +120,10 @@ impl Selector<'_, '_> {
         match op.meaning {
             Meaning::Nop | Meaning::Expect => return Ok(()),
             Meaning::Unknown => return Err(self.unwritable(inst)),
+            _ if f.results(inst).len() > 1 => {
+                let message = format!("Bril cannot express `{}` with several results", op.name);
+                return Err(Diagnostic::new(f.loc(inst), message));
+            }
             _ => {}
         }
         let dest = f.results(inst).first().map(|&result| self.var(result)).transpose()?;
