@@ -11,6 +11,7 @@ use ovir_ir::{Diagnostic, Function, Staples};
 use ovir_pass::{Changed, OptionDef, Pass, PassDef, Stats};
 use ovir_rules::Rule;
 use ovir_simplify::simplify;
+use std::sync::{Arc, OnceLock};
 
 const ITERATIONS: OptionDef =
     OptionDef::count("iterations", 3, "How many times the rules go over an e-graph.");
@@ -40,21 +41,27 @@ pub struct Saturation {
 }
 
 impl Saturation {
+    fn compile(&self, is_growing: bool) -> RuleSet {
+        let growing = self.growing_rules.iter().filter(|_| is_growing);
+        RuleSet::new(self.rules.iter().chain(growing).cloned().collect(), self.rewrites.clone())
+    }
+
     pub fn into_pass(self) -> PassDef {
         let doc = "Rewrites by equality saturation, then shares, hoists, sinks and simplifies.";
+        // A pipeline may use the pass many times, with the growing rules or without.
+        let compiled = [OnceLock::new(), OnceLock::new()];
         PassDef::new(
             "saturate",
             doc,
             &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING],
             move |options| {
-                let growing = self.growing_rules.iter().filter(|_| options.flag(&GROWING));
+                let is_growing = options.flag(&GROWING);
+                let rules = compiled[usize::from(is_growing)]
+                    .get_or_init(|| Arc::new(self.compile(is_growing)));
                 let saturator = Saturator {
                     staples: self.staples,
                     costs: self.costs.clone(),
-                    rules: RuleSet::new(
-                        self.rules.iter().chain(growing).cloned().collect(),
-                        self.rewrites.clone(),
-                    ),
+                    rules: rules.clone(),
                     budget: Budget {
                         iterations: options.count(&ITERATIONS),
                         growth: options.count(&GROWTH) as usize,
@@ -73,7 +80,7 @@ impl Saturation {
 struct Saturator {
     staples: Staples,
     costs: CostModel,
-    rules: RuleSet,
+    rules: Arc<RuleSet>,
     budget: Budget,
     rounds: u32,
 }
