@@ -144,6 +144,12 @@ impl Flow {
         b.first.wrapping_sub(a.first) < a.size
     }
 
+    /// The lower of two segments, one of which must dominate the other.
+    #[inline]
+    pub fn later(&self, a: Segment, b: Segment) -> Segment {
+        if self.depth(a) < self.depth(b) { b } else { a }
+    }
+
     /// The last segment that dominates both, which must be in one scope.
     pub fn common_dominator(&self, mut a: Segment, b: Segment) -> Segment {
         while !self.dominates(a, b) {

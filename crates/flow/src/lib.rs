@@ -20,7 +20,7 @@ mod verify;
 pub use flow::{Flow, Incoming, Segment};
 pub use frontier::Frontiers;
 pub use loops::Loops;
-pub use params::{is_carrying, remove_params};
+pub use params::remove_params;
 pub use placement::Placement;
 pub use uniform::{Join, replace_uniform};
 pub use verify::{is_ordered, verify};

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 type Values = SmallVec<[Value; 8]>;
 
 /// Whether `edge` out of `inst` can be given one more argument.
-pub fn is_carrying(f: &Function, inst: Inst, edge: &Edge) -> bool {
+pub(crate) fn is_carrying(f: &Function, inst: Inst, edge: &Edge) -> bool {
     !f.successors(inst).is_empty() || edge.args.end == f.operands(inst).len()
 }
 

@@ -7,8 +7,8 @@
 
 mod sites;
 
-use crate::params::{add_args, add_param};
-use crate::{Flow, Join, Segment, is_carrying, replace_uniform};
+use crate::params::{add_args, add_param, is_carrying};
+use crate::{Flow, Join, Segment, replace_uniform};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use indexmap::IndexMap;
 use ovir_ir::{Block, Edge, Function, Inst, NewInst, Op, Substitution, Type, Value};

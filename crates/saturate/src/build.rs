@@ -122,6 +122,13 @@ impl Builder<'_, '_> {
         Some(self.rewriter.egraph.find(class))
     }
 
+    /// The instruction that defines `value`, if it is in this scope, so that its operands may be
+    /// used here too.
+    fn local_maker(&self, value: Value) -> Option<Inst> {
+        let (_, scope) = self.classes[value]?;
+        self.f.defining_inst(value).filter(|_| scope == self.scope)
+    }
+
     fn capture(&mut self, value: Value, outer: Id) -> Id {
         if let Some(&class) = self.captures.get(&(value, self.scope)) {
             return class;
@@ -192,11 +199,8 @@ impl Builder<'_, '_> {
             }
             Meaning::Memory(Memory::Dim) => self.dimension(inst, operands),
             Meaning::Extract => {
-                let tuple = f.operands(inst)[0];
-                let is_local = self.classes[tuple]?.1 == self.scope;
-                let maker = f
-                    .defining_inst(tuple)
-                    .filter(|&at| is_local && matches!(f.op(at).meaning, Meaning::Tuple))?;
+                let maker = self.local_maker(f.operands(inst)[0]);
+                let maker = maker.filter(|&at| matches!(f.op(at).meaning, Meaning::Tuple))?;
                 self.class(f.operands(maker)[f.attrs(inst).number(attr::FIELD)? as usize])
             }
             _ => None,

@@ -188,8 +188,8 @@ impl<'a> Server<'a, '_> {
             let item = self.push(Kind::Reused(inst, own), Some(class), operands);
             if !is_safe(egraph, own) {
                 let (item, flow) = (&mut self.plan.items[item], self.planner.flow);
-                item.earliest = later(flow, item.earliest, floor);
-                item.trusted_from = later(flow, item.trusted_from, sure_from);
+                item.earliest = flow.later(item.earliest, floor);
+                item.trusted_from = flow.later(item.trusted_from, sure_from);
             }
             item
         })
@@ -257,15 +257,15 @@ impl<'a> Server<'a, '_> {
             let op = node.head.op;
             item.earliest = top;
             for &operand in &self.plan.operands[item.operands.clone()] {
-                item.earliest = later(flow, item.earliest, self.plan.items[operand].earliest);
+                item.earliest = flow.later(item.earliest, self.plan.items[operand].earliest);
                 item.trusted_from =
-                    later(flow, item.trusted_from, self.plan.items[operand].trusted_from);
+                    flow.later(item.trusted_from, self.plan.items[operand].trusted_from);
             }
             // Facts prove such an op safe only if its operands are real values.
             if op.as_pure().is_some_and(|pure| !pure.hazards.is_empty())
                 || matches!(op.meaning, Meaning::Memory(Memory::Load))
             {
-                item.earliest = later(flow, item.earliest, item.trusted_from);
+                item.earliest = flow.later(item.earliest, item.trusted_from);
             }
             (item.is_pooled, item.home) = (is_pooled, if is_pooled { top } else { here });
         } else if let Kind::Captured = item.kind {
@@ -275,11 +275,6 @@ impl<'a> Server<'a, '_> {
         class.into_iter().for_each(|class| self.copies[class] = Some(self.plan.items.len() - 1));
         self.plan.items.len() - 1
     }
-}
-
-/// The lower of two segments on one path of the dominator tree.
-fn later(flow: &Flow, a: Segment, b: Segment) -> Segment {
-    if flow.depth(a) < flow.depth(b) { b } else { a }
 }
 
 impl<'a> Plan<'a> {

@@ -29,10 +29,11 @@ pub(crate) struct Budget {
     pub matches: usize,
 }
 
-/// The rules of one use of the pass, compiled once and shared by the threads.
+/// Rules compiled once, and shared by the threads and by the uses of the pass.
 pub(crate) struct RuleSet {
     matcher: Matcher,
-    /// Whether each rule's right side has an inner op, and so makes classes without end.
+    /// Whether each rule's right side has an inner op and is no smaller than its left, and so may
+    /// make classes without end.
     is_growing: Vec<bool>,
     native: Vec<Rewrite>,
 }
@@ -116,6 +117,10 @@ impl<'a> Rewriter<'a> {
         self.egraph.nodes().len()
     }
 
+    fn node_limit(&self) -> usize {
+        (NODE_ALLOWANCE + self.source_ops).saturating_mul(self.budget.growth)
+    }
+
     fn insert(&mut self, node: Node, chain: u32) -> Id {
         let size = self.size();
         let class = self.egraph.add(node);
@@ -156,7 +161,7 @@ impl<'a> Rewriter<'a> {
     fn may_apply(&mut self, rule: usize, chain: u32) -> bool {
         let is_growing = self.rules.is_growing[rule];
         // Growing rules stop at half the budget, which leaves the others room to tidy up.
-        let limit = (NODE_ALLOWANCE + self.source_ops).saturating_mul(self.budget.growth);
+        let limit = self.node_limit();
         if self.size() >= if is_growing { limit / 2 } else { limit } {
             self.is_out_of_nodes = true;
             return false;
@@ -244,7 +249,7 @@ impl<'a> Rewriter<'a> {
         let mut is_changed = false;
         for rule in &self.rules.native {
             self.egraph.rebuild();
-            let limit = (NODE_ALLOWANCE + self.source_ops).saturating_mul(self.budget.growth);
+            let limit = self.node_limit();
             let matches = rule.search_with_limit(&self.egraph, limit.saturating_sub(self.size()));
             is_changed |= !rule.apply(&mut self.egraph, &matches).is_empty();
         }

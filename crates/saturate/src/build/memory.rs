@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
             true => self.scope,
             false => sure_from,
         };
-        Some((class, std::cmp::max_by_key(floor, clobber.segment, |&segment| flow.depth(segment))))
+        Some((class, flow.later(floor, clobber.segment)))
     }
 
     /// The states before and after a store.
@@ -112,9 +112,7 @@ impl Builder<'_, '_> {
         if *shape.get(index)? != DYNAMIC {
             return Some(self.constant(Type::INDEX, shape[index] as u64));
         }
-        let is_local = self.classes[buffer]?.1 == self.scope;
-        let allocation =
-            f.defining_inst(buffer).filter(|&inst| is_local && f.op(inst).allocates())?;
+        let allocation = self.local_maker(buffer).filter(|&inst| f.op(inst).allocates())?;
         // The dynamic sizes are the last operands.
         let later = shape[index + 1..].iter().filter(|&&size| size == DYNAMIC).count();
         self.class(*f.operands(allocation).iter().rev().nth(later)?)
