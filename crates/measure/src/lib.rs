@@ -1,0 +1,1 @@
+//! What `ovir bench` measures, and how it is saved, compared and shown.
