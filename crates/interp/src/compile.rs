@@ -12,18 +12,15 @@ mod calls;
 mod control;
 mod emitter;
 
-pub use calls::holds_numbers;
-
-use crate::Program;
 use crate::bytecode::{Code, Home, Label, List, Op, Reg, WORD, is_pointer, words};
+use crate::tail_calls::is_slot;
+use crate::{Program, TailCalls};
 use control::{Point, Run};
 use emitter::{Emitter, Word};
-use ovir_alias::Places;
 use ovir_ir::{Domain, Function, Inst, Meaning, Memory, Prim, Pure, Term};
 use ovir_ir::{ResultTerms, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::cell::OnceCell;
 
 struct Compiler<'a> {
     program: &'a Program<'a>,
@@ -38,8 +35,7 @@ struct Compiler<'a> {
     /// The instructions that were compiled since an op last counted them.
     steps: u32,
     has_slots: bool,
-    /// What [`calls::escapes`] gives, once a tail call has asked.
-    escapes: OnceCell<Option<Places>>,
+    tail_calls: TailCalls<'a>,
 }
 
 /// Compiles the function at `index`, which must have a body.
@@ -53,8 +49,8 @@ pub fn compile(program: &Program, index: usize) -> Code {
         pending: Vec::new(),
         rests: FxHashMap::default(),
         steps: 0,
-        has_slots: f.walk().any(|inst| calls::is_slot(f, inst)),
-        escapes: OnceCell::new(),
+        has_slots: f.walk().any(|inst| is_slot(f, inst)),
+        tail_calls: TailCalls::new(f, program.globals_hold_numbers),
     };
     compiler.compile_runs();
     compiler.out.finish()

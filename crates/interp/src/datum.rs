@@ -26,32 +26,41 @@ impl Datum {
         self.bits
     }
 
-    /// Reads a value of type `ty`. An error describes the text that would have been one.
-    pub(crate) fn parse(ty: Type, text: &str) -> Result<Self, String> {
-        let bits = match ty.scalar() {
-            _ if ty == Type::CHAR => {
-                text.parse::<char>().map(u64::from).or(Err("one character"))?
-            }
-            Some(Scalar::BOOL) => match text {
+    /// Reads a value of type `ty`.
+    pub(crate) fn parse(ty: Type, text: &str) -> Option<Self> {
+        let bits = match ty.scalar()? {
+            _ if ty == Type::CHAR => text.parse::<char>().ok()?.into(),
+            Scalar::BOOL => match text {
                 "false" | "0" => 0,
                 "true" | "1" | "-1" => 1,
-                _ => return Err("`true` or `false`".into()),
+                _ => return None,
             },
-            Some(int @ Scalar::Int(_)) => {
-                let (min, max) = (-i128::from(int.sign_bit()), i128::from(int.mask()));
-                let number = text.parse().ok().filter(|number| (min..=max).contains(number));
-                number.ok_or_else(|| format!("an integer from {min} to {max}"))? as u64
+            int @ Scalar::Int(_) => {
+                let range = -i128::from(int.sign_bit())..=i128::from(int.mask());
+                text.parse().ok().filter(|number| range.contains(number))? as u64
             }
             // Going through an f64 would round twice.
-            Some(Scalar::F32) => text.parse::<f32>().or(Err("a number"))?.to_bits().into(),
-            Some(float) => float.round(text.parse().or(Err("a number"))?),
-            None => return Err(format!("a {ty}, which cannot be written as an argument")),
+            Scalar::F32 => text.parse::<f32>().ok()?.to_bits().into(),
+            float => float.round(text.parse().ok()?),
         };
-        Ok(Self::new(ty, bits))
+        Some(Self::new(ty, bits))
+    }
+
+    /// Describes the text that [`Self::parse`] takes.
+    pub(crate) fn wanted(ty: Type) -> String {
+        match ty.scalar() {
+            _ if ty == Type::CHAR => "one character".into(),
+            Some(Scalar::BOOL) => "`true` or `false`".into(),
+            Some(int @ Scalar::Int(_)) => {
+                format!("an integer from -{} to {}", int.sign_bit(), int.mask())
+            }
+            Some(_) => "a number".into(),
+            None => format!("a {ty}, which cannot be written as an argument"),
+        }
     }
 
     /// The text that [`Print`](ovir_ir::Meaning::Print) writes, in which an `i1` is a truth value.
-    pub(crate) fn printed(self) -> impl fmt::Display {
+    pub fn printed(self) -> impl fmt::Display {
         fmt::from_fn(move |f| match self.ty.scalar() {
             Some(Scalar::BOOL) => write!(f, "{}", self.bits != 0),
             _ => write!(f, "{self}"),

@@ -24,7 +24,12 @@ mod heap;
 mod machine;
 mod outcome;
 mod program;
+mod tail_calls;
+mod wording;
 
+pub use compile::is_runnable;
 pub use datum::Datum;
 pub use outcome::{Limit, Limits, Outcome, Stop};
 pub use program::{Entry, Program};
+pub use tail_calls::TailCalls;
+pub use wording::Usage;

@@ -1,10 +1,8 @@
 //! A module made ready to run, and its entry points.
 
 use crate::bytecode::Code;
-use crate::compile::holds_numbers;
 use crate::machine::Machine;
-use crate::outcome::counted;
-use crate::{Datum, Limits, Outcome, Stop};
+use crate::{Datum, Limits, Outcome, Stop, TailCalls, Usage};
 use ovir_ir::{Diagnostic, Function, Inst, Loc, Module, Symbol, SymbolDef, Symbols, Type, attr};
 use std::io;
 use std::sync::OnceLock;
@@ -25,8 +23,7 @@ impl<'a> Program<'a> {
     /// `module` must have passed the verifier, dominance included.
     pub fn new(module: &'a Module) -> Result<Self, Diagnostic> {
         let compiled = module.functions.iter().map(|_| OnceLock::new()).collect();
-        let global_type = |inst| module.shell.attrs(inst).ty(attr::GLOBAL_TYPE);
-        let globals_hold_numbers = module.shell.walk().filter_map(global_type).all(holds_numbers);
+        let globals_hold_numbers = TailCalls::globals_hold_numbers(module);
         Ok(Self {
             module,
             symbols: Symbols::new(module)?,
@@ -62,7 +59,9 @@ impl<'a> Program<'a> {
         let entry = Entry { program: self, index };
         match self.has_body(index) {
             true => Ok(entry),
-            false => Err(entry.error("is only declared, so it cannot be run")),
+            false => {
+                Err(Usage::of(entry.function()).error("is only declared, so it cannot be run"))
+            }
         }
     }
 
@@ -97,18 +96,7 @@ impl Entry<'_> {
 
     /// Reads one argument for each parameter, as written on a command line.
     pub fn parse_args(&self, args: &[impl AsRef<str>]) -> Result<Vec<Datum>, Diagnostic> {
-        let params = self.params();
-        if args.len() != params.len() {
-            let (wanted, types) = (counted(params.len(), "argument"), Type::list(params));
-            let types = if params.is_empty() { String::new() } else { format!(" {types}") };
-            return Err(self.error(&format!("takes {wanted}{types}, but got {}", args.len())));
-        }
-        let parse = |(position, (&ty, text)): (usize, (&Type, &str))| {
-            Datum::parse(ty, text).map_err(|wanted| {
-                self.error(&format!("got `{text}` as argument {position}, but needs {wanted}"))
-            })
-        };
-        (1..).zip(params.iter().zip(args.iter().map(AsRef::as_ref))).map(parse).collect()
+        Usage::of(self.function()).parse(args)
     }
 
     /// Runs the function from fresh memory. What it prints goes to `out`, which should be buffered.
@@ -118,11 +106,7 @@ impl Entry<'_> {
         limits: &Limits,
         out: &mut dyn io::Write,
     ) -> Result<Outcome, Stop> {
-        let types: Vec<_> = args.iter().map(|arg| arg.ty()).collect();
-        if types != self.params() {
-            let (wanted, found) = (Type::list(self.params()), Type::list(&types));
-            return Err(Stop::CannotRun(self.error(&format!("takes {wanted}, but got {found}"))));
-        }
+        Usage::of(self.function()).check(args)?;
         Machine::new(self.program, self.index, args, *limits, out).run()
     }
 
@@ -140,12 +124,5 @@ impl Entry<'_> {
             SymbolDef::Function(index) if program.has_body(index) => Some(Self { program, index }),
             _ => None,
         })
-    }
-
-    /// `message` continues a sentence that starts with the function's name.
-    fn error(&self, message: &str) -> Diagnostic {
-        let function = self.function();
-        let name = function.name().map_or("", Symbol::as_str);
-        Diagnostic::new(function.loc(function.root()), format!("`@{name}` {message}"))
     }
 }

@@ -49,7 +49,7 @@ impl Compiler<'_> {
                     self.transfer(inst, &transfer);
                     break;
                 }
-                if self.ends_frame(inst) {
+                if self.tail_calls.ends_frame(inst) {
                     // The return counts too, so that the count does not depend on the frames.
                     self.steps += steps(f, run[index + 1]);
                     self.call(inst, true).unwrap_or_else(|| self.out.emit(Op::Halt));

@@ -2,9 +2,9 @@
 
 use super::Machine;
 use crate::bytecode::{List, Reg, is_pointer};
-use crate::compile::holds_numbers;
 use crate::heap::{Allocation, Handle, NULL, Request, Shape, Storage};
 use crate::outcome::counted;
+use crate::tail_calls::holds_numbers;
 use crate::{Limit, Stop};
 use ovir_ir::{
     Attr, DYNAMIC, Diagnostic, Inst, Loc, Meaning, Memory, SymbolDef, Type, Value, attr,
@@ -67,8 +67,7 @@ impl Machine<'_> {
         };
         let least = i64::from(is_pointer(ty));
         if let Some(size) = shape.iter().map(|&size| size as i64).find(|&size| size < least) {
-            let why = format!("cannot allocate with a size of {size}; the least is {least}");
-            return Err(self.trap(why));
+            return Err(Stop::bad_size(self.loc(), size, least));
         }
         let request = Request {
             shape,

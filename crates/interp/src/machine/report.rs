@@ -1,10 +1,9 @@
 //! Says why a run stops at the current instruction, where memory is not the cause.
 
 use super::Machine;
-use crate::compile::is_runnable;
 use crate::outcome::counted;
 use crate::{Limit, Stop};
-use ovir_ir::{Diagnostic, Loc, Meaning, Symbol, attr};
+use ovir_ir::{Diagnostic, Loc, Symbol, attr};
 
 /// How many of the innermost calls a report shows.
 const CALLS_SHOWN: usize = 4;
@@ -19,20 +18,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn limit(&self, limit: Limit) -> Stop {
-        const MIB: usize = 1 << 20;
-        let why = match (limit, self.limits) {
-            (Limit::Steps, limits) => format!("the run passed its limit of {} steps", limits.steps),
-            (Limit::CallDepth, limits) => {
-                format!("calls are nested deeper than the limit of {}", limits.call_depth)
-            }
-            (Limit::Memory, limits) if limits.memory.is_multiple_of(MIB) => {
-                format!("out of memory; the limit is {} MiB", limits.memory / MIB)
-            }
-            (Limit::Memory, limits) => {
-                format!("out of memory; the limit is {} bytes", limits.memory)
-            }
-        };
-        Stop::Limit(limit, Diagnostic::new(self.loc(), why))
+        Stop::limit(self.loc(), limit, &self.limits)
     }
 
     /// The trap of the current op's hazard at `index`.
@@ -41,13 +27,7 @@ impl Machine<'_> {
         let cause =
             f.op(inst).as_pure().and_then(|pure| pure.hazards[index].trap).unwrap_or_default();
         let values = f.operands(inst).iter().map(|&value| self.datum(value).to_string());
-        self.trap(match &values.collect::<Vec<_>>()[..] {
-            [] => cause.into(),
-            [only] => format!("{cause} (the operand is {only})"),
-            [others @ .., last] => {
-                format!("{cause} (the operands are {} and {last})", others.join(", "))
-            }
-        })
+        Stop::hazard(self.loc(), cause, &values.collect::<Vec<_>>())
     }
 
     /// Whether the function at `index` can be called.
@@ -55,43 +35,14 @@ impl Machine<'_> {
         match self.program.module.functions.get(index) {
             None => Err(self.trap("call of an undefined function value".into())),
             Some(_) if self.program.has_body(index) => Ok(()),
-            Some(callee) => Err(self.bodiless(callee.name())),
+            Some(callee) => Err(Stop::bodiless(self.loc(), callee.name())),
         }
-    }
-
-    fn bodiless(&self, callee: Option<Symbol>) -> Stop {
-        let callee = callee.map_or("", Symbol::as_str);
-        self.cannot_run(format!("cannot call `@{callee}`, which has no body to run"))
     }
 
     /// Why the run cannot get past the current instruction.
     pub(super) fn failure(&self) -> Stop {
         let (f, inst) = self.current();
-        let (op, attrs) = (f.op(inst), f.attrs(inst));
-        let message = attrs.text(attr::MESSAGE).map(Symbol::as_str).filter(|text| !text.is_empty());
-        let mut types = f.types(f.operands(inst)).chain(f.types(f.results(inst)));
-        match (&op.meaning, types.find(|&ty| !is_runnable(ty))) {
-            (Meaning::Assert, _) => {
-                let why =
-                    message.map_or("check failed".into(), |text| format!("check failed: {text}"));
-                Stop::FailedCheck(Diagnostic::new(self.loc(), why))
-            }
-            (Meaning::Expect, _) => self.trap(message.unwrap_or("an expectation failed").into()),
-            (Meaning::Unreachable, _) => {
-                self.trap(message.unwrap_or("reached code that is marked unreachable").into())
-            }
-            (Meaning::Call, _) => self.bodiless(attrs.text(attr::CALLEE)),
-            (_, Some(ty)) => self.cannot_run(format!("cannot run `{}` on the type {ty}", op.name)),
-            // An op that nothing has registered has no documentation either.
-            (Meaning::Unknown, None) if op.doc.is_empty() => self.cannot_run(format!(
-                "cannot run `{}`: its meaning is unknown; \
-                 if a rule file defines it, add that file with `--rules`",
-                op.name
-            )),
-            (_, None) => {
-                self.cannot_run(format!("cannot run `{}`: its meaning is unknown", op.name))
-            }
-        }
+        Stop::at(f, inst)
     }
 
     /// A note for each of the innermost calls in progress.
