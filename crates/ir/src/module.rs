@@ -59,6 +59,11 @@ impl Module {
         }
     }
 
+    /// Makes the function called `name`, with or without its `@`, the entry.
+    pub fn start_at(&mut self, name: &str) {
+        self.entry = Symbol::new(name.strip_prefix('@').unwrap_or(name));
+    }
+
     /// The block that holds the top-level ops.
     pub fn top(&self) -> Block {
         self.shell.blocks(self.shell.body())[0]

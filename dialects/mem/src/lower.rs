@@ -12,6 +12,8 @@ use rayon::prelude::*;
 pub enum Purpose {
     /// An allocation still traps if its size in bytes overflows.
     Run,
+    /// As for a run, but nothing is outside the module except what calls its entry.
+    Native,
     /// What only computed a size in bytes is removed, and outside signatures do not change.
     Export,
 }
@@ -27,7 +29,7 @@ pub fn lower(module: &mut Module, purpose: Purpose, target: &dyn Target) -> Resu
         }
     });
     let outside = match purpose {
-        Purpose::Run => Signatures::Spread,
+        Purpose::Run | Purpose::Native => Signatures::Spread,
         Purpose::Export => Signatures::Keep,
     };
     flatten_tuples(module, outside, target).map(drop)

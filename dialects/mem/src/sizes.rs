@@ -68,7 +68,7 @@ pub(crate) fn drop_sizes(f: &mut Function, purpose: Purpose) {
                 f.set_op(inst, typed);
                 dropped.push(bytes);
                 let fits = f.constant(bytes).is_some_and(|bytes| bytes as i64 >= 0);
-                if purpose == Purpose::Run && !fits {
+                if purpose != Purpose::Export && !fits {
                     Builder { loc: f.loc(inst), f, block }.trap_if_negative(bytes);
                 }
             }
