@@ -1,38 +1,21 @@
 //! An explanation as one page of HTML.
 //!
-//! The page has no script, and its policy forbids any, along with every request. Radio buttons and
-//! the style sheet switch between the rounds of a picture, so the arrow keys work as they always do.
-//! All text from the input goes through [`Escaped`].
+//! The page has no script. Radio buttons and the style sheet switch between the rounds of a picture,
+//! so the arrow keys work as they always do.
 
 use crate::explainer::Record;
 use crate::outline::Outline;
 use crate::print::{Change, Line};
 use crate::snapshot::Film;
-use crate::text::plural;
 use crate::{Explanation, FunctionId, svg};
 use ovir_ir::{Module, Source};
+use ovir_report::{Escaped, document, plural};
 use rustc_hash::FxHashSet;
-use std::fmt::{self, Display, Write};
 
 /// How much a page shows. It says so where there is more.
 const EGRAPH_LIMIT: usize = 40;
 const CHAIN_LIMIT: usize = 100;
 const LINE_LIMIT: usize = 2000;
-
-/// Text that stays text, in an element or in a quoted attribute.
-pub(crate) struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '&' | '<' | '>' | '"' | '\'' => write!(f, "&#{};", u32::from(c)),
-            _ if c.is_control() && !matches!(c, '\t' | '\n') => {
-                f.write_char(char::REPLACEMENT_CHARACTER)
-            }
-            _ => f.write_char(c),
-        })
-    }
-}
 
 /// What a page shows besides the explanation. Both texts are among its sources.
 pub struct Listings<'a> {
@@ -47,18 +30,7 @@ pub struct Listings<'a> {
 impl Explanation<'_> {
     /// The code before and after, the chains, and each e-graph round by round.
     pub fn page(&self, listings: &Listings<'_>) -> String {
-        let title = Escaped(listings.before.name());
-        let mut html = format!(
-            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <title>{title}: ovir explain</title>\n<style>\n{}</style>\n\
-             <header><h1>{title}</h1><p>{} · {} changed</p></header>\n<main>\n",
-            include_str!("page.css"),
-            Escaped(listings.summary),
-            plural(self.change_count(), "value"),
-        );
-        html += &self.listings(listings);
+        let mut html = self.listings(listings);
         if self.was_tried {
             html += &format!(
                 "<section><h2>Why not</h2><pre class=\"panel why\">{}</pre></section>\n",
@@ -78,7 +50,9 @@ impl Explanation<'_> {
         }
         html +=
             &omitted(shown.len(), EGRAPH_LIMIT, "e-graph", "Choose a function with --function.");
-        html + "</main>\n</html>\n"
+        let summary =
+            format!("{} · {} changed", listings.summary, plural(self.change_count(), "value"));
+        document("explain", listings.before.name(), &summary, include_str!("page.css"), &html)
     }
 
     fn listings(&self, &Listings { before, after, result, .. }: &Listings<'_>) -> String {

@@ -2,8 +2,8 @@
 //! node to the class of each operand.
 
 use crate::layout::{Edge, Layout, lay_out};
-use crate::page::Escaped;
 use crate::snapshot::{Class, Enode, Snapshot};
+use ovir_report::Escaped;
 
 /// The advance of a character in the two sizes of type that the style sheet gives.
 const LARGE: f64 = 9.1;

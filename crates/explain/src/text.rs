@@ -6,6 +6,7 @@ use crate::why_not::{Cause, Finding};
 use crate::{Explanation, FunctionId};
 use indexmap::IndexMap;
 use ovir_ir::Loc;
+use ovir_report::plural;
 use ovir_rules::{ExprKind, op_name};
 
 /// How many places `why_not` shows, so that they fit on one screen.
@@ -13,10 +14,6 @@ const SHOWN: usize = 3;
 /// A longer term has its reason right after it, and not in the column.
 const TERM_WIDTH: usize = 56;
 const EXCERPT_WIDTH: usize = 100;
-
-pub(crate) fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 impl Record {
     /// Which e-graph of its function it is, and how it ended.
