@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output and all else to standard error.
 
+mod bench;
 mod expectations;
 mod explain;
 mod flags;
@@ -11,6 +12,7 @@ mod output;
 mod prove;
 mod reduce;
 mod report;
+mod results;
 mod run;
 
 use crate::{Error, Workbench};
@@ -19,9 +21,6 @@ use std::process::ExitCode;
 
 /// The `#[global_allocator]` that the command is tuned for.
 pub use mimalloc::MiMalloc as Allocator;
-
-/// Room for the parser and the printer, which recurse as deep as regions may nest.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Optimizes MLIR and Bril by equality saturation.
 ///
@@ -41,7 +40,7 @@ struct Cli {
 enum Command {
     /// Optimize a program
     Opt(opt::Opt),
-    /// Run a program in the interpreter, which checks every division and memory access
+    /// Run a program in the interpreter, which checks every memory access, or as native code
     Run(run::Run),
     /// Prove or refute rules
     Prove(prove::Prove),
@@ -51,7 +50,9 @@ enum Command {
     Fuzz(fuzz::Fuzz),
     /// Shrink a program for as long as a command accepts it, or a pipeline gets it wrong
     Reduce(reduce::Reduce),
-    /// Combine the results of the shards of a campaign
+    /// Check and measure pipelines on programs, and say which passes and rules pay
+    Bench(bench::Bench),
+    /// Combine the shards of a campaign or of a benchmark
     Merge(merge::Merge),
     /// List the ops, passes, rules or pipelines
     List(list::List),
@@ -61,12 +62,8 @@ enum Command {
 pub fn main(mut bench: Workbench) -> ExitCode {
     let cli = Cli::parse();
     let threads = cli.threads.map_or(0, usize::from);
-    let result = match rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(STACK_BYTES)
-        .build()
-    {
-        Err(error) => Err(vec![Error::unlocated(format!("cannot start threads: {error}"))]),
+    let result = match crate::thread_pool(threads) {
+        Err(error) => Err(vec![error]),
         Ok(pool) => pool.install(|| match &cli.command {
             Command::Opt(opt) => opt.run(&mut bench),
             Command::Run(run) => run.run(&mut bench).map_err(|error| vec![error]),
@@ -74,6 +71,7 @@ pub fn main(mut bench: Workbench) -> ExitCode {
             Command::Explain(explain) => explain.run(&mut bench).map_err(|error| vec![error]),
             Command::Fuzz(fuzz) => fuzz.run(&mut bench).map_err(|error| vec![error]),
             Command::Reduce(reduce) => reduce.run(&mut bench).map_err(|error| vec![error]),
+            Command::Bench(it) => it.run(&mut bench).map_err(|error| vec![error]),
             Command::Merge(merge) => merge.run(&mut bench).map_err(|error| vec![error]),
             Command::List(list) => list.run(&mut bench).map_err(|error| vec![error]),
         }),

@@ -5,7 +5,7 @@
 //! step = name [ "{" { option [ "=" value ] } "}" ] | name "(" list ")"
 //! ```
 
-use crate::{Catalog, Context, Options, Pass, PassDef, Premises};
+use crate::{Catalog, Changed, Context, Options, Pass, PassDef, Premises};
 use ovir_ir::{Diagnostic, Loc, Source, did_you_mean};
 
 /// How many times `fixpoint` or `while` runs its passes at most.
@@ -54,6 +54,27 @@ impl Pipeline {
         let options = Options { context, given: Vec::new() };
         let step = |def: &PassDef| Step::Pass(def.name, (def.build)(&options));
         Self { premises: None, steps: passes.into_iter().map(step).collect() }
+    }
+
+    /// The same with `pass` doing nothing wherever it stands. A `while` that it leads never repeats.
+    #[must_use]
+    pub fn without(mut self, pass: &str) -> Self {
+        fn idle(steps: &mut [Step], pass: &str) {
+            for step in steps {
+                match step {
+                    Step::Repeat(_, body) => idle(body, pass),
+                    Step::Pass(name, _) if *name != pass => {}
+                    // Its kind stays, as that decides how its neighbours run.
+                    Step::Pass(_, Pass::Function(run)) => *run = Box::new(|_, _| Ok(Changed::No)),
+                    Step::Pass(_, Pass::Module(run)) => *run = Box::new(|_, _| Ok(Changed::No)),
+                    Step::Pass(_, Pass::Refining(run)) => {
+                        *run = Box::new(|_, _, _| Ok(Changed::No))
+                    }
+                }
+            }
+        }
+        idle(&mut self.steps, pass);
+        self
     }
 
     pub fn is_empty(&self) -> bool {

@@ -11,6 +11,13 @@ pub fn note(line: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// Replaces the line of progress, if there is a terminal to show it.
+pub fn status(line: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r\x1b[K{line}");
+    }
+}
+
 /// Whether diagnostics are coloured.
 pub fn has_color() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()

@@ -39,7 +39,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(kind: Kind, message: impl ToString) -> Self {
+    pub(crate) fn new(kind: Kind, message: impl ToString) -> Self {
         Self { kind, pass: None, rule: None, message: message.to_string() }
     }
 
