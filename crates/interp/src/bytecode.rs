@@ -5,6 +5,11 @@
 //! and all zeros is the null pointer or buffer. A function is one more than its index in the module
 //! or, if it has captures, the handle of a closure.
 
+mod ops;
+
+pub(crate) use ops::dispatch;
+pub use ops::{Op, kind};
+
 use cranelift_entity::SecondaryMap;
 use ovir_ir::{Inst, Prim, Scalar, Type, TypeData, Value};
 
@@ -109,141 +114,24 @@ impl Application {
     }
 }
 
-/// Defines [`Op`] with a variant of its own for each `name: primitive(from) -> to`.
-///
-/// Each runs as [`Prim::apply`] with constant arguments, which compiles to a machine instruction or
-/// two. So the table decides only how fast an op is, and never what it means. The first token is a
-/// `$`, for the macro that this one defines.
-macro_rules! ops {
-    ($d:tt { $($others:tt)* } $($name:ident: $prim:ident($from:ident) -> $to:ident,)*) => {
-        #[derive(Clone, Copy, Debug)]
-        pub enum Op {
-            $($others)*
-            $($name { dst: Reg, args: [Reg; 3] },)*
-        }
-
-        impl Op {
-            /// The op that is made for `application`, if one is.
-            pub fn specialised(dst: Reg, application: Application) -> Option<Self> {
-                let Application { prim, from, to, args } = application;
-                match (prim, from, to) {
-                    $((Prim::$prim, kind::$from, kind::$to) => Some(Self::$name { dst, args }),)*
-                    _ => None,
-                }
-            }
-        }
-
-        /// Completes a `match` on an [`Op`] with arms that run the specialised ops on `regs`. A
-        /// second `match` in a default arm would cost a second indirect jump.
-        macro_rules! dispatch {
-            ($d regs:ident, match *$d op:ident { $d($d arms:tt)* }) => {{
-                use $crate::bytecode::{Application, kind};
-                match *$d op {
-                    $d($d arms)*
-                    $(Op::$name { dst, args } => {
-                        let (prim, from, to) = (ovir_ir::Prim::$prim, kind::$from, kind::$to);
-                        $d regs[dst as usize] = Application { prim, from, to, args }.eval($d regs);
-                    })*
-                }
-            }};
-        }
-        pub(crate) use dispatch;
-    };
+/// The registers of a comparison.
+#[derive(Clone, Copy, Debug)]
+pub struct Test {
+    pub dst: Reg,
+    pub args: [Reg; 2],
+    pub is_negated: bool,
 }
 
-/// Short names for the table of specialised ops.
-pub mod kind {
-    pub use ovir_ir::Scalar::{self, F32, F64};
-
-    pub const I1: Scalar = Scalar::BOOL;
-    pub const I32: Scalar = Scalar::Int(32);
-    pub const I64: Scalar = Scalar::Int(64);
+impl Test {
+    /// Sets `dst`, and says whether it holds.
+    #[inline(always)]
+    pub fn run(self, prim: Prim, from: Scalar, regs: &mut [u64]) -> bool {
+        let [a, b] = self.args.map(|arg| regs[arg as usize]);
+        let holds = (prim.apply(from, Scalar::BOOL, [a, b, 0]) != 0) != self.is_negated;
+        regs[self.dst as usize] = holds.into();
+        holds
+    }
 }
 
 /// The kind under which the words of a pointer or a buffer are selected and added to.
 pub const WORD: Scalar = kind::I64;
-
-// An op that transfers control carries the `steps` of the instructions that ran since the last one.
-ops! {
-    $ {
-        Move { dst: Reg, src: Reg },
-        /// Any primitive, from [`Code::applications`].
-        Apply { dst: Reg, index: u32 },
-
-        /// Finds the offset of a buffer's element.
-        Locate { dst: Reg, handle: Reg, indices: List },
-        Load { dst: Reg, handle: Reg, offset: Reg },
-        Store { src: Reg, handle: Reg, offset: Reg },
-        /// Follows the `Load` of a pointer, for its second word.
-        LoadSecond { dst: Reg, handle: Reg, offset: Reg },
-        StoreSecond { src: Reg, handle: Reg, offset: Reg },
-
-        Jump { to: Label, steps: u32 },
-        Branch { condition: Reg, then: Label, otherwise: Label, steps: u32 },
-        Switch { selector: Reg, index: u32, steps: u32 },
-        /// The words of the callee's results go to the registers from `results` on.
-        Call { callee: u32, args: List, results: Reg, steps: u32 },
-        CallValue { callee: Reg, args: List, results: Reg, steps: u32 },
-        /// The callee takes over the frame, and returns to its caller.
-        TailCall { callee: Callee, args: List, steps: u32 },
-        Return { values: List, steps: u32 },
-        /// Stands in each loop that might count no steps, so that the step limit ends that too.
-        Idle,
-
-        /// Stops the run with the message of its instruction unless the condition holds.
-        Require { condition: Reg },
-        /// Traps if the condition holds, with the message of its instruction's hazard at `index`.
-        Hazard { condition: Reg, index: u32 },
-        /// Does what its instruction means, reading the IR: the way of all that is rare or slow.
-        Perform,
-        /// Makes a closure of the function at an index.
-        Close { dst: Reg, function: u32, captures: List },
-        /// Ends the life of the running call's slots.
-        ReleaseSlots,
-        /// Stops the run, which cannot get past its instruction.
-        Halt,
-    }
-
-    Add64: Add(I64) -> I64,
-    Sub64: Sub(I64) -> I64,
-    Mul64: Mul(I64) -> I64,
-    SDiv64: SDiv(I64) -> I64,
-    SRem64: SRem(I64) -> I64,
-    And64: And(I64) -> I64,
-    Or64: Or(I64) -> I64,
-    Xor64: Xor(I64) -> I64,
-    Shl64: Shl(I64) -> I64,
-    LShr64: LShr(I64) -> I64,
-    AShr64: AShr(I64) -> I64,
-    Eq64: Eq(I64) -> I1,
-    Slt64: Slt(I64) -> I1,
-    Ult64: Ult(I64) -> I1,
-    Select64: Select(I64) -> I64,
-
-    Add32: Add(I32) -> I32,
-    Sub32: Sub(I32) -> I32,
-    Mul32: Mul(I32) -> I32,
-    And32: And(I32) -> I32,
-    Xor32: Xor(I32) -> I32,
-    Eq32: Eq(I32) -> I1,
-    Slt32: Slt(I32) -> I1,
-    Select32: Select(I32) -> I32,
-    Widen32: SResize(I32) -> I64,
-    Narrow64: SResize(I64) -> I32,
-
-    And1: And(I1) -> I1,
-    Or1: Or(I1) -> I1,
-    Xor1: Xor(I1) -> I1,
-
-    FAdd64: FAdd(F64) -> F64,
-    FSub64: FSub(F64) -> F64,
-    FMul64: FMul(F64) -> F64,
-    FDiv64: FDiv(F64) -> F64,
-    FEq64: FEq(F64) -> I1,
-    FLt64: FLt(F64) -> I1,
-
-    FAdd32: FAdd(F32) -> F32,
-    FSub32: FSub(F32) -> F32,
-    FMul32: FMul(F32) -> F32,
-    FDiv32: FDiv(F32) -> F32,
-}

@@ -11,6 +11,7 @@
 mod calls;
 mod control;
 mod emitter;
+mod inlining;
 
 use crate::bytecode::{Code, Home, Label, List, Op, Reg, WORD, is_pointer, words};
 use crate::tail_calls::is_slot;
@@ -24,7 +25,9 @@ use smallvec::SmallVec;
 
 struct Compiler<'a> {
     program: &'a Program<'a>,
+    /// The function whose instructions are being compiled, and its index in the module.
     f: &'a Function,
+    index: usize,
     out: Emitter,
     /// The label of each run that has been discovered.
     labels: FxHashMap<Point, Label>,
@@ -44,6 +47,7 @@ pub fn compile(program: &Program, index: usize) -> Code {
     let mut compiler = Compiler {
         program,
         f,
+        index,
         out: Emitter::new(index, f.root()),
         labels: FxHashMap::default(),
         pending: Vec::new(),
@@ -93,7 +97,8 @@ impl Compiler<'_> {
             }
             Meaning::Pure(pure) => self.pure(inst, pure)?,
             Meaning::Assert | Meaning::Expect => {
-                self.out.emit(Op::Require { condition: self.home(operands[0])[0] });
+                let condition = self.home(operands[0])[0];
+                self.out.guard(Op::Require { condition }, condition, true);
             }
             Meaning::Unknown => self.several_results(inst, f.op(inst).interface()?)?,
             Meaning::FunctionValue => self.function_value(inst)?,
@@ -120,6 +125,11 @@ impl Compiler<'_> {
                     self.out.emit(Op::StoreSecond { src: second, handle, offset });
                 }
             }
+            Meaning::Memory(Memory::Dim) => {
+                let [[handle, _], [dimension, _]] = [0, 1].map(|at| self.home(operands[at]));
+                let [dst, _] = self.define(f.result(inst));
+                self.out.emit(Op::Dim { dst, handle, dimension });
+            }
             Meaning::Memory(_) | Meaning::Print => {
                 self.define_all(f.results(inst));
                 self.out.emit(Op::Perform);
@@ -140,14 +150,14 @@ impl Compiler<'_> {
         let eval = |this: &mut Self, term: &Term, word| {
             let operand = |&value| (this.word(value, word), scalar(f.ty(value)));
             let operands: SmallVec<[_; 3]> = f.operands(inst).iter().map(operand).collect();
-            term.eval(&mut this.out, &operands, scalar(ty))
+            this.out.term(term, &operands, scalar(ty))
         };
         let hazards = if self.program.checks_hazards { pure.hazards } else { &[] };
         for (index, hazard) in (0..).zip(hazards).filter(|(_, hazard)| hazard.trap.is_some()) {
             let holds = eval(self, &hazard.when, 0);
             if holds != Word::Known(0) {
                 let condition = self.out.reg(holds);
-                self.out.emit(Op::Hazard { condition, index });
+                self.out.guard(Op::Hazard { condition, index }, condition, false);
             }
         }
         for word in 0..words(ty) {

@@ -120,6 +120,12 @@ impl Heap {
         })
     }
 
+    /// A buffer's size in one dimension.
+    #[inline(always)]
+    pub fn dim(&self, handle: Handle, dimension: u64) -> Option<u64> {
+        self.get(handle)?.request.shape.get(usize::try_from(dimension).ok()?).copied()
+    }
+
     /// Allocates cells that hold zero.
     pub fn allocate(&mut self, request: Request) -> Result<Handle, OutOfMemory> {
         let count = request.cell_count();

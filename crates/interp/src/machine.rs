@@ -14,7 +14,7 @@ mod report;
 use crate::bytecode::{Callee, Code, Op, dispatch, is_pointer, words};
 use crate::heap::{Handle, Heap};
 use crate::{Datum, Limit, Limits, Outcome, Program, Stop};
-use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value};
+use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value, attr};
 use rustc_hash::FxHashMap;
 use std::io;
 use std::sync::OnceLock;
@@ -95,17 +95,31 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs up to an op that needs attention, and leaves that op wholly undone.
+    /// Runs up to an op that needs attention, which may safely be run again.
     #[inline(never)]
     fn sprint(&mut self) {
-        let Frame { mut code, mut pc, mut base, .. } = self.frame;
+        let Frame { mut code, pc, mut base, .. } = self.frame;
         let mut fuel = self.fuel;
-        let mut ops = &code.ops[..];
+        // The ops after the running one. Stepping through them is cheaper than indexing.
+        let mut ahead = code.ops[pc..].iter();
         let mut regs = &mut self.registers[base..];
         macro_rules! reg {
             ($reg:expr) => {
                 regs[$reg as usize]
             };
+        }
+        macro_rules! pc {
+            () => {
+                code.ops.len() - ahead.len() - 1
+            };
+        }
+        // Sets a register to the sum of two, and gives the sum.
+        macro_rules! add {
+            ($dst:expr, $terms:expr) => {{
+                let sum = reg!($terms[0]).wrapping_add(reg!($terms[1]));
+                reg!($dst) = sum;
+                sum
+            }};
         }
         loop {
             macro_rules! or_pause {
@@ -119,9 +133,13 @@ impl<'a> Machine<'a> {
             macro_rules! go {
                 ($target:expr, $steps:expr) => {{
                     fuel = or_pause!(fuel.checked_sub($steps.into()));
-                    pc = $target as usize;
-                    continue;
+                    ahead = code.ops[$target as usize..].iter();
                 }};
+            }
+            macro_rules! fork {
+                ($holds:expr, $then:expr, $otherwise:expr, $steps:expr) => {
+                    if $holds { go!($then, $steps) } else { go!($otherwise, $steps) }
+                };
             }
             // Writes the callee's parameters above the frame. Gives its code, and their count.
             macro_rules! pass {
@@ -147,17 +165,18 @@ impl<'a> Machine<'a> {
                         break;
                     }
                     let (callee, _) = pass!($callee, $args, $steps);
-                    self.callers.push(Frame { code, pc, base, results: base + $results as usize });
+                    let results = base + $results as usize;
+                    self.callers.push(Frame { code, pc: pc!(), base, results });
                     base += code.frame_size as usize;
-                    (code, ops, pc) = (callee, &callee.ops, 0);
+                    (code, ahead) = (callee, callee.ops.iter());
                     regs = &mut self.registers[base..];
                     callee.load_constants(regs);
-                    continue;
                 }};
             }
-            let op = &ops[pc];
+            let op = ahead.next().expect("code ends in a transfer");
             dispatch!(
                 regs,
+                fork,
                 match *op {
                     Op::Move { dst, src } => reg!(dst) = reg!(src),
                     Op::Apply { dst, index } => {
@@ -181,12 +200,38 @@ impl<'a> Machine<'a> {
                         let allocation = or_pause!(self.heap.get_mut(reg!(handle)));
                         allocation.seconds[reg!(offset) as usize] = reg!(src);
                     }
+                    Op::Dim { dst, handle, dimension } => {
+                        reg!(dst) = or_pause!(self.heap.dim(reg!(handle), reg!(dimension)));
+                    }
+                    Op::MulAdd { product, factors: [a, b], dst, addend } => {
+                        let word = reg!(a).wrapping_mul(reg!(b));
+                        reg!(product) = word;
+                        reg!(dst) = word.wrapping_add(reg!(addend));
+                    }
+                    Op::AddLoad { offset, terms, dst, handle } => {
+                        let offset = add!(offset, terms);
+                        reg!(dst) = or_pause!(self.heap.load(reg!(handle), offset));
+                    }
+                    Op::AddStore { offset, terms, src, handle } => {
+                        let offset = add!(offset, terms);
+                        or_pause!(self.heap.store(reg!(handle), offset, reg!(src)));
+                    }
+                    Op::MoveTwo { dsts, srcs } => {
+                        reg!(dsts[0]) = reg!(srcs[0]);
+                        reg!(dsts[1]) = reg!(srcs[1]);
+                    }
+                    Op::MoveJump { dst, src, to, steps } => {
+                        go!(to, steps);
+                        reg!(dst) = reg!(src);
+                    }
+                    Op::MoveTwoJump { dsts, srcs, to, steps } => {
+                        go!(to, steps);
+                        reg!(dsts[0]) = reg!(srcs[0]);
+                        reg!(dsts[1]) = reg!(srcs[1]);
+                    }
                     Op::Jump { to, steps } => go!(to, steps),
                     Op::Branch { condition, then, otherwise, steps } => {
-                        if reg!(condition) != 0 {
-                            go!(then, steps)
-                        }
-                        go!(otherwise, steps)
+                        fork!(reg!(condition) != 0, then, otherwise, steps)
                     }
                     Op::Switch { selector, index, steps } => {
                         go!(code.switches[index as usize].target(reg!(selector)), steps)
@@ -202,8 +247,7 @@ impl<'a> Machine<'a> {
                         let above = code.frame_size as usize;
                         regs.copy_within(above..above + words, 0);
                         callee.load_constants(regs);
-                        (code, ops, pc) = (callee, &callee.ops, 0);
-                        continue;
+                        (code, ahead) = (callee, callee.ops.iter());
                     }
                     Op::Return { values, steps } => {
                         let caller = *or_pause!(self.callers.last());
@@ -213,8 +257,9 @@ impl<'a> Machine<'a> {
                         for (result, &value) in (caller.results..).zip(code.list(values)) {
                             registers[result] = registers[base + value as usize];
                         }
-                        Frame { code, pc, base, .. } = caller;
-                        (ops, regs) = (&code.ops, &mut registers[base..]);
+                        Frame { code, base, .. } = caller;
+                        ahead = code.ops[caller.pc + 1..].iter();
+                        regs = &mut registers[base..];
                     }
                     Op::Require { condition } => or_pause!((reg!(condition) != 0).then_some(())),
                     Op::Hazard { condition, .. } => or_pause!((reg!(condition) == 0).then_some(())),
@@ -222,9 +267,8 @@ impl<'a> Machine<'a> {
                         break,
                 }
             );
-            pc += 1;
         }
-        self.frame = Frame { code, pc, base, results: 0 };
+        self.frame = Frame { code, pc: pc!(), base, results: 0 };
         self.fuel = fuel;
     }
 
@@ -247,13 +291,43 @@ impl<'a> Machine<'a> {
             Op::Return { steps, .. } if self.fuel >= steps.into() => {
                 return self.finish(self.limits.steps - self.fuel + u64::from(steps)).map(Some);
             }
-            Op::Locate { .. } | Op::Load { .. } | Op::Store { .. } => return Err(self.bad_access()),
-            Op::Hazard { index, .. } => return Err(self.hazard(index as usize)),
-            Op::Require { .. } | Op::Halt => return Err(self.failure()),
+            Op::Locate { .. }
+            | Op::Load { .. }
+            | Op::AddLoad { .. }
+            | Op::Store { .. }
+            | Op::AddStore { .. } => {
+                return self.fail(Self::bad_access);
+            }
+            Op::Dim { .. } => return self.fail(Self::bad_dim),
+            Op::Hazard { index, .. } => return self.fail(|this| this.hazard(index as usize)),
+            Op::Require { .. } | Op::Halt => return self.fail(Self::failure),
             // What is left transfers control, and pauses only for want of fuel.
             _ => return Err(self.limit(Limit::Steps)),
         }
         self.frame.pc += 1;
+        Ok(None)
+    }
+
+    /// Stops the run with `report`, unless the op that failed was inlined. Then it makes the call that
+    /// the op stands for, which fails in turn, and where a report can see it.
+    fn fail(&mut self, report: impl Fn(&Self) -> Stop) -> Result<Option<Outcome>, Stop> {
+        let (f, inst) = self.current();
+        let callee = self.program.function(self.frame.code.function, inst, attr::CALLEE);
+        let (Meaning::Call, Some(callee)) = (&f.op(inst).meaning, callee) else {
+            return Err(report(self));
+        };
+        self.make_room(Callee::Named(callee), 1)?;
+        let args = f.operands(inst).iter();
+        let places: Vec<_> =
+            args.flat_map(|&arg| self.places(arg).into_iter().take(words(f.ty(arg)))).collect();
+        let code = self.program.code(callee as usize);
+        let base = self.frame.base + self.frame.code.frame_size as usize;
+        for (param, place) in (base..).zip(places) {
+            self.registers[param] = self.registers[place];
+        }
+        code.load_constants(&mut self.registers[base..]);
+        self.callers.push(self.frame);
+        self.frame = Frame { code, pc: 0, base, results: 0 };
         Ok(None)
     }
 

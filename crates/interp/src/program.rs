@@ -75,6 +75,14 @@ impl<'a> Program<'a> {
         self.compiled[index].get_or_init(|| crate::compile::compile(self, index))
     }
 
+    /// The index of the function that [`Program::resolve`] finds.
+    pub(crate) fn function(&self, index: usize, inst: Inst, key: &str) -> Option<u32> {
+        match self.resolve(index, inst, key)? {
+            SymbolDef::Function(index) => Some(index as u32),
+            SymbolDef::Op(_) => None,
+        }
+    }
+
     /// What the attribute `key` names, on an instruction of the function at `index`.
     pub(crate) fn resolve(&self, index: usize, inst: Inst, key: &str) -> Option<SymbolDef> {
         let name = self.module.functions[index].attrs(inst).text(key)?;
@@ -118,11 +126,9 @@ impl Entry<'_> {
     pub fn callees(&self) -> impl Iterator<Item = Self> {
         let Self { program, index } = *self;
         let mentions = self.function().walk().flat_map(move |inst| {
-            [attr::CALLEE, attr::VALUE].map(|key| program.resolve(index, inst, key))
+            [attr::CALLEE, attr::VALUE].map(|key| program.function(index, inst, key))
         });
-        mentions.filter_map(move |def| match def? {
-            SymbolDef::Function(index) if program.has_body(index) => Some(Self { program, index }),
-            _ => None,
-        })
+        let indices = mentions.flatten().map(|index| index as usize);
+        indices.filter(|&index| program.has_body(index)).map(move |index| Self { program, index })
     }
 }

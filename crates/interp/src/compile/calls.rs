@@ -2,7 +2,7 @@
 
 use super::{Compiler, Word};
 use crate::bytecode::{Callee, Op};
-use ovir_ir::{Inst, Meaning, SymbolDef, attr};
+use ovir_ir::{Inst, Meaning, attr};
 
 impl Compiler<'_> {
     pub(super) fn function_value(&mut self, inst: Inst) -> Option<()> {
@@ -22,6 +22,12 @@ impl Compiler<'_> {
             (Meaning::CallValue, [callee, args @ ..]) => (Callee::In(self.home(*callee)[0]), args),
             (_, args) => (Callee::Named(self.function(inst, attr::CALLEE)?), args),
         };
+        if let Callee::Named(callee) = callee
+            && !is_tail
+            && self.can_inline(callee)
+        {
+            return self.inline(inst, callee);
+        }
         let (args, steps) = (self.list(args), std::mem::take(&mut self.steps));
         if is_tail {
             if steps == 0 {
@@ -47,9 +53,6 @@ impl Compiler<'_> {
 
     /// The index of the function that the attribute `key` names.
     fn function(&self, inst: Inst, key: &str) -> Option<u32> {
-        match self.program.resolve(self.out.code.function, inst, key)? {
-            SymbolDef::Function(index) => Some(index as u32),
-            SymbolDef::Op(_) => None,
-        }
+        self.program.function(self.index, inst, key)
     }
 }

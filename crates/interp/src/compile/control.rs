@@ -27,7 +27,7 @@ struct Exit<'a> {
 }
 
 /// What a run of `inst` adds to the count of instructions.
-fn steps(f: &Function, inst: Inst) -> u32 {
+pub fn steps(f: &Function, inst: Inst) -> u32 {
     let is_undefined = matches!(f.op(inst).meaning, Meaning::Undefined);
     u32::from(!is_undefined && !f.attrs(inst).has(attr::IMPLICIT))
 }

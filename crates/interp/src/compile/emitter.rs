@@ -1,7 +1,7 @@
 //! Writes bytecode: registers, labels, parallel moves, and the primitives as a [`Domain`].
 
 use crate::bytecode::{Application, Code, Label, Op, Reg};
-use ovir_ir::{Concrete, Domain, Inst, Prim, Scalar};
+use ovir_ir::{Concrete, Domain, Inst, Literal, Prim, Scalar, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -19,17 +19,62 @@ pub struct Emitter {
     constants: FxHashMap<u64, Reg>,
     /// The place of each label that is bound.
     places: Vec<Option<u32>>,
+    /// The place of the label that was bound last.
+    landing: usize,
 }
 
 impl Emitter {
     pub fn new(function: usize, origin: Inst) -> Self {
         let code = Code { function, ..Code::default() };
-        Self { code, origin, constants: FxHashMap::default(), places: Vec::new() }
+        Self { code, origin, constants: FxHashMap::default(), places: Vec::new(), landing: 0 }
     }
 
-    pub fn emit(&mut self, op: Op) {
+    /// The last op, unless control can come from elsewhere to the place after it.
+    fn last(&mut self) -> Option<&mut Op> {
+        self.code.ops[self.landing..].last_mut()
+    }
+
+    /// Adds `op`, as a part of the last op if the two can be [fused](Op::fuse).
+    pub fn emit(&mut self, mut op: Op) {
+        if let Some(fused) = self.last().and_then(|last| last.fuse(op)) {
+            self.code.ops.pop();
+            self.code.origins.pop();
+            op = fused;
+        }
         self.code.ops.push(op);
         self.code.origins.push(self.origin);
+    }
+
+    /// Adds `op`, which stops the run unless `condition` is `wanted`. A comparison that has just made
+    /// the condition branches past it.
+    pub fn guard(&mut self, op: Op, condition: Reg, wanted: bool) {
+        if self.last().and_then(Op::test).is_none_or(|test| test.dst != condition) {
+            return self.emit(op);
+        }
+        let (stop, past) = (self.label(), self.label());
+        let (then, otherwise) = if wanted { (past, stop) } else { (stop, past) };
+        self.emit(Op::Branch { condition, then, otherwise, steps: 0 });
+        self.bind(stop);
+        self.emit(op);
+        self.bind(past);
+    }
+
+    /// Computes `term`. If it is the opposite of a comparison, as `ne` and `sle` are, that is one op.
+    pub fn term(&mut self, term: &Term, operands: &[(Word, Scalar)], result: Scalar) -> Word {
+        let Term::Apply(Prim::Xor, [inner, Term::Literal(Literal::True)]) = term else {
+            return term.eval(self, operands, result);
+        };
+        let word = inner.eval(self, operands, result);
+        // The result of a comparison that `inner` ends in is new, so nothing else has read it.
+        let is_new = matches!(
+            inner,
+            Term::Apply(Prim::Eq | Prim::Slt | Prim::Ult | Prim::FEq | Prim::FLt, _)
+        );
+        match self.last().and_then(Op::test) {
+            Some(test) if is_new && word == Word::In(test.dst) => test.is_negated = true,
+            _ => return self.apply(Prim::Xor, Scalar::BOOL, Scalar::BOOL, &[word, Word::Known(1)]),
+        }
+        word
     }
 
     pub fn fresh(&mut self) -> Reg {
@@ -57,7 +102,8 @@ impl Emitter {
 
     /// Makes `label` stand for the next op.
     pub fn bind(&mut self, label: Label) {
-        self.places[label as usize] = Some(self.code.ops.len() as u32);
+        self.landing = self.code.ops.len();
+        self.places[label as usize] = Some(self.landing as u32);
     }
 
     pub fn is_bound(&self, label: Label) -> bool {
@@ -82,15 +128,7 @@ impl Emitter {
         let resolve = |label: &mut Label| {
             *label = self.places[*label as usize].expect("every label in use is bound");
         };
-        for op in &mut self.code.ops {
-            match op {
-                Op::Jump { to, .. } => resolve(to),
-                Op::Branch { then, otherwise, .. } => {
-                    [then, otherwise].into_iter().for_each(resolve)
-                }
-                _ => {}
-            }
-        }
+        self.code.ops.iter_mut().flat_map(Op::labels).flatten().for_each(resolve);
         for switch in &mut self.code.switches {
             resolve(&mut switch.default);
             switch.cases.iter_mut().for_each(|(_, label)| resolve(label));
@@ -112,6 +150,10 @@ impl Domain for Emitter {
             args.iter().map(|&arg| if let Word::Known(bits) = arg { Some(bits) } else { None });
         if let Some(known) = known.collect::<Option<SmallVec<[u64; 3]>>>() {
             return Word::Known(Concrete.apply(prim, from, to, &known));
+        }
+        // Most casts to and from `index` change nothing.
+        if matches!(prim, Prim::SResize | Prim::UResize) && from == to {
+            return args[0];
         }
         let args = std::array::from_fn(|index| self.reg(*args.get(index).unwrap_or(&args[0])));
         let (dst, application) = (self.fresh(), Application { prim, from, to, args });

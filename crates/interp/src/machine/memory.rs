@@ -23,11 +23,12 @@ impl Machine<'_> {
                 handle
             }
             Memory::GlobalAddress => self.global(inst, ty())?,
-            Memory::Dim => self.dim(operands[0], self.read(operands[1]))?,
             Memory::Cast => self.cast(operands[0], ty())?,
             Memory::Free => return self.free(operands[0]),
             Memory::Copy => return self.copy(operands[0], operands[1]),
-            Memory::Load | Memory::Store | Memory::Offset => unreachable!("these have bytecode"),
+            Memory::Load | Memory::Store | Memory::Offset | Memory::Dim => {
+                unreachable!("these have bytecode")
+            }
             _ => {
                 return Err(Stop::CannotRun(ovir_ir::Diagnostic::new(
                     self.loc(),
@@ -108,13 +109,14 @@ impl Machine<'_> {
         Ok(handle)
     }
 
-    fn dim(&self, buffer: Value, dimension: u64) -> Result<u64, Stop> {
-        let buffer = self.known(buffer, "size of")?;
-        let size = usize::try_from(dimension).ok().and_then(|at| buffer.request.shape.get(at));
-        size.copied().ok_or_else(|| {
-            let why = format!("{} has no dimension {}", describe(buffer), dimension as i64);
-            self.misuse(buffer, why)
-        })
+    /// Why the current `dim` failed.
+    pub(super) fn bad_dim(&self) -> Stop {
+        let (f, inst) = self.current();
+        let (buffer, dimension) = (f.operands(inst)[0], self.read(f.operands(inst)[1]) as i64);
+        match self.known(buffer, "size of") {
+            Ok(it) => self.misuse(it, format!("{} has no dimension {dimension}", describe(it))),
+            Err(stop) => stop,
+        }
     }
 
     fn cast(&self, value: Value, ty: Type) -> Result<Handle, Stop> {

@@ -5,6 +5,7 @@
 mod buffers;
 mod calls;
 mod control;
+mod inlining;
 mod limits;
 mod pointers;
 mod values;
