@@ -5,23 +5,19 @@ mod script;
 use super::flags::{OptimizeFlags, input_format};
 use super::fuzz::without_panic_messages;
 use super::output;
+use crate::command::{End, exit_if_interrupted, is_interrupted, watch_for_interrupt};
 use crate::fuzz::{Effort, Optimizer, Oracle};
 use crate::{Error, Format, Workbench};
 use ovir_ir::{Module, Source};
 use ovir_syntax::PrintOptions;
 use script::Script;
-use signal_hook::consts::TERM_SIGNALS;
 use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// By default a test may take this many times as long as it did on the input, or this long.
 const PATIENCE: (u32, Duration) = (10, Duration::from_secs(2));
-/// The status of a program that was interrupted.
-const INTERRUPTED: i32 = 130;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("interesting").required(true).args(["test", "pipeline", "level"]))]
@@ -57,7 +53,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 struct Job<'a> {
     flags: &'a Reduce,
     format: Format,
-    is_interrupted: Arc<AtomicBool>,
     /// The text of the smallest interesting program so far.
     best: String,
     /// How many ops the input and that program have.
@@ -72,10 +67,10 @@ impl Reduce {
         self.optimize.pipeline(bench, format)?;
         let source = bench.load(&self.file)?;
         let module = bench.read(&source, format)?;
+        watch_for_interrupt()?;
         let mut job = Job {
             flags: self,
             format,
-            is_interrupted: watch_for_interrupt()?,
             best: bench.write(module.clone(), format, PrintOptions::default())?,
             op_counts: [module.op_count(); 2],
             tests: 0,
@@ -84,22 +79,9 @@ impl Reduce {
             Some(command) => job.by_command(bench, module, &source, command)?,
             None => without_panic_messages(|| job.by_pipeline(bench, module))?,
         }
-        if job.is_interrupted.load(Ordering::Relaxed) {
-            std::process::exit(INTERRUPTED);
-        }
+        exit_if_interrupted();
         Ok(())
     }
-}
-
-/// A flag that is set by the first interrupt. The second ends the process.
-fn watch_for_interrupt() -> Result<Arc<AtomicBool>, Error> {
-    let flag = Arc::new(AtomicBool::new(false));
-    for &signal in TERM_SIGNALS {
-        signal_hook::flag::register_conditional_default(signal, flag.clone())
-            .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
-            .map_err(|error| Error::unlocated(format!("cannot watch for interrupts: {error}")))?;
-    }
-    Ok(flag)
 }
 
 impl Job<'_> {
@@ -116,24 +98,21 @@ impl Job<'_> {
             None => Path::new("input").with_extension(extension(self.format)),
         };
         let mut script = Script::new(command, name.as_os_str(), self.flags.timeout)?;
-        let flag = self.is_interrupted.clone();
-        let is_interrupted = || flag.load(Ordering::Relaxed);
         let start = Instant::now();
-        let status = script.run(&self.best, is_interrupted)?;
-        if !status.is_some_and(|status| status.success()) {
-            let why = match status {
-                None if is_interrupted() => return Ok(()),
-                None => "the test runs out of time on it".into(),
-                Some(_) if script.accepts(source.text(), is_interrupted)? => {
-                    "the test accepts it as it is written, but not as `ovir opt -O0` writes it"
-                        .into()
-                }
-                Some(status) => format!("the test must exit with 0, but ends with {status}"),
-            };
-            return Err(Error::unlocated(format!("the input is not interesting: {why}")));
-        }
-        script.timeout.get_or_insert((start.elapsed() * PATIENCE.0).max(PATIENCE.1));
-        self.search(bench, module, |_, text| script.accepts(text, is_interrupted))
+        let why = match script.run(&self.best)? {
+            End::Interrupted => return Ok(()),
+            end if end.is_success() => {
+                let patience = (start.elapsed() * PATIENCE.0).max(PATIENCE.1);
+                script.command.timeout.get_or_insert(patience);
+                return self.search(bench, module, |_, text| script.run(text).map(End::is_success));
+            }
+            End::OutOfTime => "the test runs out of time on it".into(),
+            End::Exited(_) if script.run(source.text())?.is_success() => {
+                "the test accepts it as it is written, but not as `ovir opt -O0` writes it".into()
+            }
+            End::Exited(status) => format!("the test must exit with 0, but ends with {status}"),
+        };
+        Err(Error::unlocated(format!("the input is not interesting: {why}")))
     }
 
     fn by_pipeline(&mut self, bench: &mut Workbench, module: Module) -> Result<(), Error> {
@@ -169,7 +148,6 @@ impl Job<'_> {
         let is_file = out != Path::new("-") && (out.is_file() || !out.exists());
         let save = |text: &str| if is_file { output::to_path(out, text) } else { Ok(()) };
         save(&self.best)?;
-        let flag = self.is_interrupted.clone();
         let mut step = |candidate: &Module| {
             let Ok(text) = bench.write(candidate.clone(), self.format, PrintOptions::default())
             else {
@@ -187,7 +165,7 @@ impl Job<'_> {
         let mut result = Ok(());
         ovir_fuzzer::reduce_until(module, staples, |candidate| {
             match step(candidate).map_err(|error| result = Err(error)) {
-                Ok(answer) if !flag.load(Ordering::Relaxed) => ControlFlow::Continue(answer),
+                Ok(answer) if !is_interrupted() => ControlFlow::Continue(answer),
                 _ => ControlFlow::Break(()),
             }
         });
@@ -196,7 +174,7 @@ impl Job<'_> {
             output::to_path(out, &self.best)?;
         }
         let ([before, after], tests) = (self.op_counts, self.tests);
-        let ending = if flag.load(Ordering::Relaxed) { ", and was interrupted" } else { "" };
+        let ending = if is_interrupted() { ", and was interrupted" } else { "" };
         output::note(format_args!("reduced {before} ops to {after} in {tests} tests{ending}"));
         result
     }
@@ -208,6 +186,7 @@ fn extension(format: Format) -> &'static str {
         Format::Mlir => "mlir",
         Format::Bril => "bril",
         Format::BrilJson => "json",
+        Format::Llvm => "ll",
     }
 }
 
