@@ -12,7 +12,7 @@ use std::sync::{LazyLock, Mutex};
 
 /// As much as the command gives its threads.
 const STACK_BYTES: usize = 256 << 20;
-const MOST_MUTATIONS: usize = 16;
+const MOST_MUTATIONS: u8 = 4;
 
 /// One thread, so that coverage depends on the bytes alone.
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -88,13 +88,12 @@ impl Rig {
     }
 }
 
-/// The bytes are a pipeline and format, a size, the generator's seed, and then a seed for each
-/// mutation. So a small change near their end is a small change to the program.
+/// The bytes are a pipeline and format, a size, a count of mutations, a seed for those and for the
+/// inputs, and then two for each of the generator's choices.
 pub fn optimizer(bytes: &[u8]) -> bool {
     static RIG: LazyLock<Mutex<Rig>> = LazyLock::new(|| Mutex::new(Rig::new()));
-    let [setup, size, rest @ ..] = bytes else { return false };
-    let mut seeds = rest.as_chunks().0.iter().map(|&seed| u64::from(u32::from_le_bytes(seed)));
-    let Some(seed) = seeds.next() else { return false };
+    let [setup, size, mutations, low, high, tape @ ..] = bytes else { return false };
+    let seed = u64::from(u16::from_le_bytes([*low, *high]));
     on_deep_stack(|| {
         let Rig { bench, setups } = &mut *RIG.lock().unwrap();
         let index = usize::from(*setup) % setups.len();
@@ -103,8 +102,8 @@ pub fn optimizer(bytes: &[u8]) -> bool {
             let mutant = generator.mutate(module.clone(), seed);
             if ovir::flow::verify(&mutant).is_ok() { mutant } else { module }
         };
-        let module = generator.generate(seed, u32::from(size % 32) + 1);
-        let module = seeds.take(MOST_MUTATIONS).fold(module, mutate);
+        let module = generator.follow(tape, u32::from(size % 32) + 1);
+        let module = (seed..).take((mutations % MOST_MUTATIONS).into()).fold(module, mutate);
         if let Err(fault) = oracle.judge(bench, &module, seed, Effort::Quick) {
             panic!("{}\n{fault}", bench.write(module, Format::Ovir, Default::default()).unwrap());
         }

@@ -6,12 +6,15 @@
 //! its guard drew from them, which leaves only that union's rule to blame.
 //!
 //! A load or a call has no term. It takes the value of an older node of its class, or else is one
-//! more leaf, unless a rule says what it is. So rules about memory and calls are not audited.
+//! more leaf, unless a rule says what it is. So rules about calls are not audited, and those
+//! about memory only as [`suspects`]. A pointer is an address, and no two leaves lie near each other.
+
+mod suspects;
 
 use crate::numbers::{self, pick};
 use fastrand::Rng;
 use ovir_facts::Facts;
-use ovir_ir::{Concrete, Function, Scalar, Symbol, Type};
+use ovir_ir::{Concrete, Function, Meaning, Memory, Op, Scalar, Symbol, Type, TypeClass};
 use ovir_rules::Rule;
 use ovir_saturate::egg::Id;
 use ovir_saturate::{EGraph, Journal, Node, Observer, Reason, Run};
@@ -73,15 +76,25 @@ impl Audit {
             if let Reason::Rule(found) = &union.reason {
                 let rule = &rules[found.rule];
                 is_thorough |= suspects_all || self.suspects.contains(&rule.name);
-                *self.seen().fired.entry(rule.family().into()).or_default() += 1;
+                let fired = &mut self.seen().fired;
+                match fired.get_mut(rule.family()) {
+                    Some(count) => *count += 1,
+                    None => drop(fired.insert(rule.family().into(), 1)),
+                }
             }
         }
+        let is_suspect = |rule: &&Rule| !rule.is_definition && self.suspects.contains(&rule.name);
+        let suspects = rules.iter().take_while(|_| !self.suspects.is_empty()).filter(is_suspect);
+        let instances: Vec<_> =
+            suspects.flat_map(|rule| suspects::instances(egraph, rule)).collect();
+        let is_thorough = is_thorough || !instances.is_empty();
         let effort = if is_thorough { THOROUGH_EFFORT } else { QUICK_EFFORT };
-        let sweeps = (effort / (egraph.nodes().len() + 8)).max(1);
+        let sweeps = (effort / (egraph.nodes().len() + 4 * instances.len() + 8)).max(1);
         let mut valuation = Valuation::new(egraph, journal);
         let found = (0..sweeps).find_map(|_| {
             valuation.draw();
-            valuation.false_union(rules).or_else(|| valuation.false_class())
+            let refuted = || instances.iter().find_map(|instance| instance.refute(&valuation));
+            valuation.false_union(rules).or_else(refuted).or_else(|| valuation.false_class())
         });
         if let Some(found) = found {
             self.seen().false_unions.entry(f.name().map_or("", Symbol::as_str)).or_insert(found);
@@ -105,6 +118,7 @@ enum Origin {
     Unknown,
     Constant(u64),
     Drawn(Facts),
+    Address,
     Computed,
     SameAs(usize),
 }
@@ -126,11 +140,12 @@ impl<'a> Valuation<'a> {
         let mut first = vec![None; nodes.len()];
         let oldest = |at: usize| *first[usize::from(egraph.find(at.into()))].get_or_insert(at);
         let oldest: Vec<_> = (0..nodes.len()).map(oldest).collect();
-        let origin = |(at, node): (usize, &Node)| match (node.head.ty.scalar(), node.constant()) {
+        let origin = |(at, node): (usize, &Node)| match (scalar_of(node.head.ty), node.constant()) {
             (None, _) => Origin::Unknown,
             (_, Some(bits)) => Origin::Constant(bits),
-            _ if node.head.op.as_pure().is_some() => Origin::Computed,
+            _ if has_term(node.head.op) => Origin::Computed,
             _ if oldest[at] < at && !node.is_leaf() => Origin::SameAs(oldest[at]),
+            _ if node.head.ty.scalar().is_none() => Origin::Address,
             (Some(scalar), _) => Origin::Drawn(Facts::unknown(scalar)),
         };
         let mut origins: Vec<_> = nodes.iter().enumerate().map(origin).collect();
@@ -139,7 +154,7 @@ impl<'a> Valuation<'a> {
         }
         for union in journal.unions.iter().filter(|it| !matches!(it.reason, Reason::Unwritten)) {
             let old = usize::from(union.old);
-            let has_no_term = |at: usize| nodes[at].head.op.as_pure().is_none();
+            let has_no_term = |at: usize| !has_term(nodes[at].head.op);
             let first = oldest[old];
             if has_no_term(old) && has_no_term(first) && !nodes[first].children.is_empty() {
                 origins[first] = Origin::Unknown;
@@ -156,7 +171,11 @@ impl<'a> Valuation<'a> {
                 Origin::Unknown => None,
                 Origin::Constant(bits) => Some(bits),
                 Origin::Drawn(facts) => Some(self.within(facts, node.head.ty)),
-                Origin::Computed => self.compute(node),
+                Origin::Address => Some(self.rng.u64(..)),
+                Origin::Computed => {
+                    let operands = node.children.iter().map(|&child| self.typed(child));
+                    evaluate(node.head.op, operands, node.head.ty)
+                }
                 Origin::SameAs(older) => self.values[older],
             };
             self.values.push(value);
@@ -184,21 +203,13 @@ impl<'a> Valuation<'a> {
         pick(&mut self.rng, &[min, max])
     }
 
-    fn compute(&self, node: &Node) -> Option<u64> {
-        let term = &node.head.op.as_pure()?.term;
-        let operands = node.children.iter().map(|&child| self.typed(child));
-        let operands: smallvec::SmallVec<[_; 4]> = operands.collect::<Option<_>>()?;
-        let has_nan = operands.iter().any(|&(bits, scalar)| scalar.is_nan(bits));
-        let scalar = node
-            .head
-            .ty
-            .scalar()
-            .filter(|_| !(has_nan && term.mentions(ovir_ir::Prim::sees_nan_bits)))?;
-        Some(term.eval(&mut Concrete, &operands, scalar))
+    fn typed(&self, id: Id) -> Option<(u64, Scalar)> {
+        self.values[usize::from(id)].zip(scalar_of(self.egraph.id_to_node(id).head.ty))
     }
 
-    fn typed(&self, id: Id) -> Option<(u64, Scalar)> {
-        self.values[usize::from(id)].zip(self.egraph.id_to_node(id).head.ty.scalar())
+    /// Its constant if it has one, and else the value of its oldest node.
+    fn of_class(&self, id: Id) -> Option<u64> {
+        self.egraph[id].data.constant.or(self.values[self.oldest[usize::from(id)]])
     }
 
     fn differ(&self, a: Id, b: Id) -> bool {
@@ -214,20 +225,15 @@ impl<'a> Valuation<'a> {
                 message: format!("{old} was merged with {new}"),
             });
         };
-        let rule = &rules[found.rule];
-        let mut message = format!("the left side is {old} and the right side {new}");
-        for (at, (variable, &class)) in rule.variables.iter().zip(&found.variables).enumerate() {
-            let lead = if at == 0 { " where" } else { "," };
-            message += &format!("{lead} {} = {}", variable.name, self.show(class));
-        }
-        Some(FalseUnion { rule: Some(rule.family().into()), message })
+        let values = found.variables.iter().map(|&class| self.show(class));
+        Some(blame(&rules[found.rule], [old, new], values))
     }
 
     /// Finds a node that disagrees with its class, though no rule's union is false.
     fn false_class(&self) -> Option<FalseUnion> {
         // An unknown value may hide a rule's false union, and all that follows from it.
         let is_known = |id: Id| {
-            self.typed(id).is_some() || self.egraph.id_to_node(id).head.ty.scalar().is_none()
+            self.typed(id).is_some() || scalar_of(self.egraph.id_to_node(id).head.ty).is_none()
         };
         if !self.journal.unions.iter().all(|union| is_known(union.old) && is_known(union.new)) {
             return None;
@@ -242,12 +248,53 @@ impl<'a> Valuation<'a> {
     }
 
     fn show(&self, id: Id) -> String {
-        let ty = self.egraph.id_to_node(id).head.ty;
-        match self.typed(id) {
-            None => format!("some {ty}"),
-            Some((bits, float)) if float.is_float() => format!("{:?}:{ty}", float.to_f64(bits)),
-            Some((bits, int)) => format!("{}:{ty}", int.signed(bits)),
-        }
+        show(self.egraph.id_to_node(id).head.ty, self.values[usize::from(id)])
+    }
+}
+
+/// What holds a value of `ty`, if that is a number or a pointer.
+fn scalar_of(ty: Type) -> Option<Scalar> {
+    ty.scalar().or_else(|| TypeClass::POINTER.admits(ty).then_some(Scalar::Int(64)))
+}
+
+fn has_term(op: Op) -> bool {
+    matches!(op.meaning, Meaning::Pure(_) | Meaning::Memory(Memory::Offset))
+}
+
+fn evaluate(
+    op: Op,
+    operands: impl Iterator<Item = Option<(u64, Scalar)>>,
+    result: Type,
+) -> Option<u64> {
+    let operands: smallvec::SmallVec<[_; 4]> = operands.collect::<Option<_>>()?;
+    if let (Meaning::Memory(Memory::Offset), [address, offset]) = (&op.meaning, &operands[..]) {
+        return Some(address.0.wrapping_add(offset.0));
+    }
+    let term = &op.as_pure()?.term;
+    let has_nan = operands.iter().any(|&(bits, scalar)| scalar.is_nan(bits));
+    let is_settled = !(has_nan && term.mentions(ovir_ir::Prim::sees_nan_bits));
+    scalar_of(result).filter(|_| is_settled).map(|it| term.eval(&mut Concrete, &operands, it))
+}
+
+fn blame(
+    rule: &Rule,
+    [left, right]: [String; 2],
+    values: impl Iterator<Item = String>,
+) -> FalseUnion {
+    let mut message = format!("the left side is {left} and the right side {right}");
+    for (at, (variable, value)) in rule.variables.iter().zip(values).enumerate() {
+        let lead = if at == 0 { " where" } else { "," };
+        message += &format!("{lead} {} = {value}", variable.name);
+    }
+    FalseUnion { rule: Some(rule.family().into()), message }
+}
+
+fn show(ty: Type, bits: Option<u64>) -> String {
+    match (bits, ty.scalar()) {
+        (None, _) => format!("some {ty}"),
+        (Some(address), None) => format!("{address:#x}:{ty}"),
+        (Some(bits), Some(float)) if float.is_float() => format!("{:?}:{ty}", float.to_f64(bits)),
+        (Some(bits), Some(int)) => format!("{}:{ty}", int.signed(bits)),
     }
 }
 

@@ -1,11 +1,14 @@
 //! Builds one function, statement by statement, from the values that are in scope.
 
 mod bodies;
+mod branches;
 mod calls;
 mod checks;
 mod compounds;
 mod control;
+mod counts;
 mod graph;
+mod loops;
 mod memory;
 mod observe;
 mod plant;
@@ -14,22 +17,20 @@ mod pure;
 
 pub(crate) use program::Program;
 
-use crate::numbers::{self, pick};
+use crate::choices::Choices;
 use crate::{Generator, Profile};
-use fastrand::Rng;
 use ovir_core::basic;
 use ovir_ir::{Block, Function, Inst, Loc, NewInst, Op, Prim, Symbol, Type, Value};
 
-/// Loop counts and indices stay below this, and every buffer has this many cells.
+/// Fuel and indices stay below this, and every buffer has this many cells.
 const SMALL: u64 = 4;
 const NESTING_LIMIT: u32 = 4;
 
 /// One function under construction.
 struct Builder<'a> {
     generator: &'a Generator,
-    rng: &'a mut Rng,
-    /// The rule that this program dwells on.
-    subject: Option<&'a ovir_rules::Rule>,
+    rng: &'a mut Choices,
+    subject: Option<&'a plant::Subject<'a>>,
     /// The few scalar types of this program, so that values meet often.
     palette: &'a [Type],
     /// Likewise its types of tuples and of functions.
@@ -50,6 +51,8 @@ struct Builder<'a> {
     /// Every pure op so far, and every call by its callee, to repeat.
     history: Vec<(Op, Vec<Value>, Type)>,
     calls: Vec<(usize, Vec<Value>)>,
+    /// The operands of the conditions so far.
+    compared: Vec<[Value; 2]>,
     ranges: Vec<checks::Range>,
     statements_left: u32,
     nesting: u32,
@@ -77,7 +80,7 @@ impl Builder<'_> {
     fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         self.work += self.trips;
-        match self.rng.u8(..if self.nesting < NESTING_LIMIT { 64 } else { 49 }) {
+        match self.rng.u8(..if self.nesting < NESTING_LIMIT { 67 } else { 49 }) {
             0..9 => self.random_op(),
             9..17 => self.rule_shape(),
             17..21 => self.repeat_op(),
@@ -89,8 +92,9 @@ impl Builder<'_> {
             41..46 => self.observe_some(),
             46..49 => self.check_statement(),
             49..52 if self.takes_blocks => self.graph(),
-            49..55 => self.if_op(),
-            55..59 => self.for_op(),
+            49..53 => self.if_op(),
+            53..55 => self.flag_chain(),
+            55..59 | 62..65 => self.counted_loop(),
             59 => self.while_op(),
             60 => self.switch_op(),
             61 => self.scope_op(),
@@ -102,12 +106,17 @@ impl Builder<'_> {
         }
     }
 
-    /// Builds what may run up to [`SMALL`] times.
-    fn looping<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
-        self.trips *= SMALL as u32;
+    /// Builds what may run up to `trips` times.
+    fn looping<T>(&mut self, trips: u32, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.trips;
+        self.trips *= trips.max(1);
         let built = build(self);
-        self.trips /= SMALL as u32;
+        self.trips = outer;
         built
+    }
+
+    fn repeated_statements(&mut self) {
+        self.looping(SMALL as u32, Self::statements);
     }
 }
 
@@ -122,11 +131,11 @@ impl Builder<'_> {
     }
 
     fn pick_any<T: Copy>(&mut self, items: &[T]) -> Option<T> {
-        (!items.is_empty()).then(|| pick(self.rng, items))
+        (!items.is_empty()).then(|| self.rng.pick(items))
     }
 
     fn scalar_type(&mut self) -> Type {
-        pick(self.rng, self.palette)
+        self.rng.pick(self.palette)
     }
 
     fn scalar_types(&mut self, count: std::ops::Range<u8>) -> Vec<Type> {
@@ -137,7 +146,7 @@ impl Builder<'_> {
     fn carried_types(&mut self) -> Vec<Type> {
         let mut types = self.data_types(0..3);
         if !self.scope.is_empty() && self.rng.bool() {
-            types.push(self.f.ty(pick(self.rng, &self.scope)));
+            types.push(self.f.ty(self.rng.pick(&self.scope)));
         }
         types
     }
@@ -153,21 +162,12 @@ impl Builder<'_> {
             None if ty.cell().is_none() && (known.is_empty() || self.one_in(4)) => {
                 self.new_compound(ty)
             }
-            _ => pick(self.rng, &known),
+            _ => self.rng.pick(&known),
         }
     }
 
     fn values(&mut self, types: &[Type]) -> Vec<Value> {
         types.iter().map(|&ty| self.value(ty)).collect()
-    }
-
-    fn condition(&mut self) -> Value {
-        if self.rng.bool() {
-            return self.value(Type::I1);
-        }
-        let (ty, prim) = (self.counter_type(), pick(self.rng, &[Prim::Eq, Prim::Slt, Prim::Ult]));
-        let operands = self.values(&[ty; 2]);
-        self.primitive(prim, &operands)
     }
 
     /// An integer type with room to count in.
@@ -179,17 +179,21 @@ impl Builder<'_> {
 
     /// A value from 0 to just below [`SMALL`], of a counter's type or `index`.
     fn small(&mut self, ty: Type) -> Value {
-        let bits = self.rng.u64(..SMALL);
-        let fallback = self.constant(ty, bits);
         if self.rng.bool() {
-            return fallback;
+            let bits = self.rng.u64(..SMALL);
+            return self.constant(ty, bits);
         }
         let any = self.value(if ty == Type::INDEX { Type::I64 } else { ty });
         let any = self.convert(Prim::SResize, any, ty);
+        self.make_small(any)
+    }
+
+    fn make_small(&mut self, any: Value) -> Value {
         if self.profile() != Profile::Bril && self.rng.bool() {
             return self.with_constant(Prim::And, any, SMALL - 1);
         }
-        let fits = self.with_constant(Prim::Ult, any, SMALL);
+        let (fits, bits) = (self.with_constant(Prim::Ult, any, SMALL), self.rng.u64(..SMALL));
+        let fallback = self.constant(self.f.ty(any), bits);
         self.primitive(Prim::Select, &[fits, any, fallback])
     }
 }
@@ -226,7 +230,7 @@ impl Builder<'_> {
     }
 
     fn random_constant(&mut self, ty: Type) -> Value {
-        let bits = numbers::constant(self.rng, ty);
+        let bits = self.rng.constant(ty);
         self.constant(ty, bits)
     }
 

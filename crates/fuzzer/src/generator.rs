@@ -2,6 +2,8 @@
 
 use crate::Profile;
 use crate::build::Program;
+use crate::choices::Choices;
+use indexmap::IndexMap;
 use ovir_ir::{Bounds, Meaning, Module, Op, Prim, Registry, Term, Type};
 use ovir_rules::Rule;
 use std::mem::discriminant;
@@ -14,6 +16,8 @@ pub struct Generator {
     pub(crate) takes_arguments: bool,
     /// Each pure op's uses at the profile's types.
     pub(crate) uses: Vec<Vec<Use>>,
+    /// The ops that compare two values of each type.
+    pub(crate) comparisons: IndexMap<Type, Vec<Op>>,
     pub(crate) checks: Vec<(Op, Bounds)>,
     /// The ops that call by name, and those that call a value.
     pub(crate) calls: Vec<Op>,
@@ -44,7 +48,14 @@ impl Generator {
                 .filter(|op| discriminant(&op.meaning) == discriminant(&meaning))
                 .collect()
         });
-        let (uses, checks) = (uses.collect(), checks.collect());
+        let (uses, checks): (Vec<_>, _) = (uses.collect(), checks.collect());
+        let mut comparisons = IndexMap::<_, Vec<_>>::new();
+        for it in uses.iter().flatten().filter(|it| it.result == Type::I1) {
+            let is_harmless = it.op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
+            if is_harmless && it.operands == [it.operands[0]; 2] {
+                comparisons.entry(it.operands[0]).or_default().push(it.op);
+            }
+        }
         let (favoured, takes_arguments) = (0, false);
         Self {
             profile,
@@ -52,6 +63,7 @@ impl Generator {
             favoured,
             takes_arguments,
             uses,
+            comparisons,
             checks,
             calls,
             value_calls,
@@ -74,7 +86,12 @@ impl Generator {
     /// A module with a `main`. One or two of its functions have about `size` statements, and the
     /// number of small ones grows with that.
     pub fn generate(&self, seed: u64, size: u32) -> Module {
-        Program::generate(self, seed, size)
+        Program::generate(self, Choices::new(&[], seed), size)
+    }
+
+    /// The same, with each choice made by the next two bytes of `tape` for as long as it lasts.
+    pub fn follow(&self, tape: &[u8], size: u32) -> Module {
+        Program::generate(self, Choices::new(tape, 0), size)
     }
 
     /// The op that computes `prim` at these types.

@@ -6,6 +6,8 @@
 
 mod audit;
 mod build;
+mod choices;
+mod fingerprint;
 mod generator;
 mod mutate;
 mod numbers;
@@ -13,6 +15,7 @@ mod profile;
 mod reduce;
 
 pub use audit::{Audit, Audited, FalseUnion};
+pub use fingerprint::fingerprint;
 pub use generator::Generator;
 pub use numbers::input;
 pub use profile::Profile;

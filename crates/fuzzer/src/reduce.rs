@@ -6,8 +6,9 @@
 //! grain, so a site is tried alone only when all that goes in bulk has gone.
 //!
 //! An edit need keep neither meaning nor validity. A candidate reaches the test only if it verifies,
-//! is smaller by [`Size`], and has not been tested before. Edits know ops by their meanings alone and
-//! call no pass, since the passes are what is under test.
+//! is smaller by [`Size`], leaves no loop newly undefined by its step, and has not been tested before.
+//! Edits know ops by their meanings alone and call no pass but the inliner, since the passes are what
+//! is under test.
 
 mod control;
 mod details;
@@ -194,10 +195,14 @@ impl Search<'_> {
         if size >= self.size || ovir_flow::verify(&candidate).is_err() {
             return Continue(false);
         }
+        let doubts = |module| units(module).map(size::doubtful_steps).sum::<usize>();
+        if doubts(&candidate) > doubts(&self.best) {
+            return Continue(false);
+        }
         // Arenas only grow, and equal programs must be numbered alike.
         candidate.recopy(&mut Copier::default());
         let is_better =
-            self.tested.insert(size::fingerprint(&candidate)) && (self.interesting)(&candidate)?;
+            self.tested.insert(crate::fingerprint(&candidate)) && (self.interesting)(&candidate)?;
         if is_better {
             (self.best, self.size) = (candidate, size);
         }

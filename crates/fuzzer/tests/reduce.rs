@@ -85,6 +85,24 @@ fn a_large_program_takes_few_tests() {
     assert!(small.op_count() == 6 && tests < 400, "{tests}: {}", text(&bench, &small));
 }
 
+/// Upstream refuses a step of zero, even in a loop with no trips.
+#[test]
+fn a_loop_keeps_a_positive_step() {
+    let source = "func.func @f(%lower: index, %upper: index, %cell: memref<index>) {
+      %step = arith.constant 3 : index
+      scf.for %i = %lower to %upper step %step {
+        memref.store %i, %cell[] : memref<index>
+      }
+      return
+    }";
+    let mut bench = Workbench::new();
+    let module = bench.read_text("loop.mlir", source, Format::Mlir).unwrap();
+    let (small, _) = shrink(&bench, module, |module| count(module, "direct.for") == 1);
+    let f = &small.functions[0];
+    let step = f.walk().find_map(|inst| f.operands(inst).get(2));
+    assert_eq!(f.constant(*step.unwrap()), Some(1), "{}", text(&bench, &small));
+}
+
 fn count(module: &Module, name: &str) -> usize {
     let units = module.functions.iter().chain([&module.shell]);
     units.flat_map(|f| f.walk().filter(|&inst| f.op(inst).name == name)).count()

@@ -71,7 +71,7 @@ fn rules() {
 #[test]
 fn optimizer() {
     for mut rng in (0..PROGRAMS).map(Rng::with_seed) {
-        let bytes: Vec<_> = (0..rng.u8(6..24)).map(|_| rng.u8(..)).collect();
+        let bytes: Vec<_> = (0..rng.u16(5..2000)).map(|_| rng.u8(..)).collect();
         assert!(targets::optimizer(&bytes));
     }
 }

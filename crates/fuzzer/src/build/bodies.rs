@@ -1,7 +1,6 @@
 //! The outline of each kind of function, and the ways out of one.
 
 use super::Builder;
-use crate::numbers::pick;
 use ovir_core::control::RETURN;
 use ovir_direct::ops::{IF, RETURN as EARLY_RETURN, YIELD};
 use ovir_ir::{Attr, Prim, Region, Symbol, Type, Value, attr};
@@ -31,11 +30,11 @@ impl Builder<'_> {
         let params = self.scope.clone();
         // Here nothing has folded the variables yet, and the shape is sure to run.
         if let Some(subject) = self.subject {
-            (0..2).for_each(|_| _ = self.plant(subject));
+            (0..2).for_each(|_| _ = self.plant(subject.rule, &subject.types));
         }
         for callee in (0..self.callees.len()).rev() {
             let count = match callee >= first_large {
-                true => pick(self.rng, &[1, 3, 3, 3]),
+                true => self.rng.pick(&[1, 3, 3, 3]),
                 false => u8::from(!self.callees[callee].is_used && !self.one_in(8)),
             };
             for _ in 0..count {
@@ -102,6 +101,15 @@ impl Builder<'_> {
         let results = call(self);
         if is_tail {
             return results;
+        }
+        if results.iter().any(|&it| self.f.ty(it) == Type::I64) && self.rng.bool() {
+            // As in a factorial, which an accumulator would make a tail call.
+            let prim = self.rng.pick(&[Prim::Add, Prim::Mul, Prim::Sub]);
+            let combine = |result| match self.f.ty(result) == Type::I64 {
+                true => self.primitive(prim, &[fuel, result]),
+                false => result,
+            };
+            return results.into_iter().map(combine).collect();
         }
         self.statements();
         self.values(self.f.signature().1)

@@ -5,7 +5,6 @@
 //! bounds the size of a program with every call inlined, too.
 
 use super::{Builder, NESTING_LIMIT};
-use crate::numbers::pick;
 use ovir_core::tuples::FUNCTION;
 use ovir_ir::{Attr, Symbol, Type, Value, attr};
 
@@ -109,7 +108,7 @@ impl Builder<'_> {
             return self.call_value(closure, rest);
         }
         self.callees[callee].is_used = true;
-        let (op, callee) = (pick(self.rng, &self.generator.calls), self.callees[callee]);
+        let (op, callee) = (self.rng.pick(&self.generator.calls), self.callees[callee]);
         let call = self.add(op, args, callee.signature().1);
         self.f.set_attr(call, attr::CALLEE, Attr::Symbol(callee.name));
         self.bring_into_scope(call)
@@ -117,7 +116,7 @@ impl Builder<'_> {
 
     fn call_value(&mut self, function: Value, args: &[Value]) -> Vec<Value> {
         let (_, results) = self.f.ty(function).as_function().expect("it is a function");
-        let op = pick(self.rng, &self.generator.value_calls);
+        let op = self.rng.pick(&self.generator.value_calls);
         let call = self.add(op, &[&[function], args].concat(), results);
         self.bring_into_scope(call)
     }
@@ -127,7 +126,7 @@ impl Builder<'_> {
         let targets = (0..self.callees.len()).filter(|&at| self.callees[at].value_type == Some(ty));
         // The first captures only older types, so ends a nest of closures.
         let targets = targets.take(if self.nesting < NESTING_LIMIT { usize::MAX } else { 1 });
-        let target = pick(self.rng, &targets.collect::<Vec<_>>());
+        let target = self.rng.pick(&targets.collect::<Vec<_>>());
         let (params, given) =
             (self.callees[target].signature().0, ty.as_function().unwrap_or_default().0);
         self.nesting += 1;

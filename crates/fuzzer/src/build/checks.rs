@@ -3,7 +3,6 @@
 
 use super::{Builder, SMALL};
 use crate::Profile;
-use crate::numbers::pick;
 use ovir_core::control::ASSERT;
 use ovir_ir::{Attr, Bounds, Inst, Op, Prim, Type, Value, attr};
 
@@ -32,7 +31,7 @@ impl Builder<'_> {
             0..4 => self.guarded_check(ty),
             _ => {
                 let value = self.small(ty);
-                let bounds = [pick(self.rng, &[0, 0, u64::MAX]), SMALL + self.rng.u64(..2)];
+                let bounds = [self.rng.pick(&[0, 0, u64::MAX]), SMALL + self.rng.u64(..2)];
                 let [lower, upper] = bounds.map(|bits| self.constant(ty, bits));
                 self.check(Range { witness: value, value, lower, upper });
             }
@@ -52,14 +51,14 @@ impl Builder<'_> {
 
     /// Gives the value, under its new name if it gets one.
     fn check(&mut self, mut range: Range) -> Value {
-        let step = pick(self.rng, &[Prim::Add, Prim::Sub]);
+        let step = self.rng.pick(&[Prim::Add, Prim::Sub]);
         if self.takes_risk(16) {
             let parts = [&mut range.value, &mut range.lower, &mut range.upper];
             let part = &mut *parts[self.rng.u32(..3) as usize];
             *part = self.with_constant(step, *part, 1);
         }
         let Range { value, lower, upper, .. } = range;
-        let (op, bounds) = pick(self.rng, &self.generator.checks);
+        let (op, bounds) = self.rng.pick(&self.generator.checks);
         let operands = match bounds {
             Bounds::Table if self.profile().has_buffers() && self.rng.bool() => {
                 self.check_index(op);

@@ -1,8 +1,6 @@
-//! Structured control flow. No loop makes more than a few trips, and many make none or one.
+//! Structured control flow, other than counted loops.
 
-use super::checks::Range;
 use super::{Builder, SMALL};
-use crate::numbers::pick;
 use ovir_core::control::{LEAVE, SCOPE};
 use ovir_direct::ops::{CONDITION, FOR, IF, SWITCH, WHILE, YIELD};
 use ovir_ir::{Attr, Attrs, Inst, Loc, NewInst, Op, Prim, Region, Type, Value, attr};
@@ -67,41 +65,16 @@ impl Builder<'_> {
         self.f.set_attrs(switch, Attrs::property(attr::CASES, Attr::Numbers(ty, cases)));
     }
 
-    pub(super) fn for_op(&mut self) {
-        let (ty, carried) = (self.counter_type(), self.carried_types());
-        let count = self.small(ty);
-        // Near the end of its type, only a step of one keeps the counter from wrapping.
-        let (lower, upper, step) = if self.one_in(3) {
-            let lower = self.value(ty);
-            (lower, self.primitive(Prim::Add, &[lower, count]), 1)
-        } else {
-            let lower = pick(self.rng, &[0, 0, 0, 1, 2, u64::MAX]);
-            (self.constant(ty, lower), count, pick(self.rng, &[1, 1, 2, 3]))
-        };
-        let operands =
-            [vec![lower, upper, self.constant(ty, step)], self.values(&carried)].concat();
-        let (params, is_unsigned) = ([&[ty], &carried[..]].concat(), self.one_in(4));
-        let body = self.open_region(&params, false, |this, params| {
-            let counter = Range { witness: params[0], value: params[0], lower, upper };
-            this.ranges.extend((!is_unsigned).then_some(counter));
-            this.looping(|this| this.fill_to_yield(&carried));
-        });
-        let op = self.add_regions(&FOR, &operands, &[body], &carried);
-        if is_unsigned {
-            self.f.set_attrs(op, Attrs::property(attr::UNSIGNED, Attr::Unit));
-        }
-    }
-
     /// The first value that the loop carries is its fuel.
     pub(super) fn while_op(&mut self) {
         let [tested, passed] = [(); 2].map(|()| [vec![Type::I64], self.carried_types()].concat());
         let operands = [vec![self.small(Type::I64)], self.values(&tested[1..])].concat();
         let test = self.region(&tested, &CONDITION, |this, params| {
-            this.looping(Self::statements);
+            this.repeated_statements();
             [vec![this.goes_round(params[0]), params[0]], this.values(&passed[1..])].concat()
         });
         let body = self.region(&passed, &YIELD, |this, params| {
-            this.looping(Self::statements);
+            this.repeated_statements();
             [vec![this.with_constant(Prim::Sub, params[0], 1)], this.values(&tested[1..])].concat()
         });
         self.add_regions(&WHILE, &operands, &[test, body], &passed);
@@ -136,17 +109,19 @@ impl Builder<'_> {
     }
 
     pub(super) fn yielding_region(&mut self, yielded: &[Type]) -> Region {
-        self.open_region(&[], false, |this, _| this.fill_to_yield(yielded))
+        self.open_region(&[], false, |this, _| {
+            this.statements();
+            let values = this.values(yielded);
+            this.yield_or_leave(&values);
+        })
     }
 
-    /// A few statements and a yield, or now and then a return in its place.
-    fn fill_to_yield(&mut self, yielded: &[Type]) {
-        self.statements();
+    /// A yield, or now and then a return in its place.
+    pub(super) fn yield_or_leave(&mut self, values: &[Value]) {
         if self.one_in(24) {
             return self.leave();
         }
-        let values = self.values(yielded);
-        self.add(&YIELD, &values, &[]);
+        self.add(&YIELD, values, &[]);
     }
 
     /// A region of one block, which ends with `end` on the values that `fill` gives.

@@ -32,7 +32,7 @@ impl Builder<'_> {
             let (op, own) = match targets[..] {
                 [] => return,
                 _ if node > 0 && !self.one_in(3) => {
-                    self.looping(Self::statements);
+                    self.repeated_statements();
                     self.choice(node, targets, fuel)
                 }
                 _ => self.choice(node, targets, fuel),
@@ -58,7 +58,7 @@ impl Builder<'_> {
         let last = self.rng.u32(2..7);
         let mut successors: Vec<Vec<u32>> = Vec::new();
         for node in 0..last {
-            let count = crate::numbers::pick(self.rng, &[1, 1, 2, 2, 2, 2, 3, 4]);
+            let count = self.rng.pick(&[1, 1, 2, 2, 2, 2, 3, 4]);
             let mut targets: Vec<_> = (0..count).map(|_| self.rng.u32(node + 1..=last)).collect();
             if !successors.iter().flatten().any(|&target| target == node + 1) {
                 targets[count - 1] = node + 1;
@@ -87,19 +87,24 @@ impl Builder<'_> {
 
     /// If `condition` holds, goes to a new block, which `fill` ends without coming back.
     pub(super) fn branch_off(&mut self, condition: Value, fill: impl FnOnce(&mut Self)) {
-        let ([leaves, stays], visible) = ([(); 2].map(|()| self.new_block()), self.scope.len());
-        self.terminate(&BRANCH, Some(condition), &[(leaves, Vec::new()), (stays, Vec::new())]);
-        self.block = leaves;
+        let (leaves, visible) = (self.new_block(), self.scope.len());
+        self.go_if(condition, true, leaves, &[]);
+        let stays = std::mem::replace(&mut self.block, leaves);
         fill(self);
         self.scope.truncate(visible);
         self.block = stays;
     }
 
-    fn new_block(&mut self) -> Block {
+    pub(super) fn new_block(&mut self) -> Block {
         self.f.add_block(self.f.region_of(self.block).expect("each block is made in a region"))
     }
 
-    fn terminate(&mut self, op: Op, own: Option<Value>, edges: &[(Block, Vec<Value>)]) -> Inst {
+    pub(super) fn terminate(
+        &mut self,
+        op: Op,
+        own: Option<Value>,
+        edges: &[(Block, Vec<Value>)],
+    ) -> Inst {
         let args = edges.iter().flat_map(|(_, args)| args).copied();
         let inst = self.add(op, &own.into_iter().chain(args).collect::<Vec<_>>(), &[]);
         let successors = edges

@@ -5,8 +5,7 @@
 
 use super::{Builder, SMALL};
 use crate::Profile;
-use crate::numbers::{self, pick};
-use fastrand::Rng;
+use crate::choices::Choices;
 use ovir_ir::{
     Attr, Attrs, DYNAMIC, Loc, Module, NewInst, Prim, Shaped, ShapedKind, Symbol, Type, TypeData,
     Value, attr,
@@ -23,7 +22,7 @@ pub(super) fn buffer_of(cell: Type) -> Type {
 /// Adds the globals, and gives the name and type of those that are handles.
 pub(super) fn add_globals(
     module: &mut Module,
-    rng: &mut Rng,
+    rng: &mut Choices,
     profile: Profile,
     palette: &[Type],
 ) -> Vec<(Symbol, Type)> {
@@ -42,7 +41,7 @@ pub(super) fn add_globals(
     }
     let cells = palette[1..].iter().filter(|&&ty| profile.has_buffers() && ty != Type::CHAR);
     let globals = cells.take(2).enumerate().map(|(index, &cell)| {
-        let mut cells: Vec<_> = (0..SMALL).map(|_| numbers::constant(rng, cell)).collect();
+        let mut cells: Vec<_> = (0..SMALL).map(|_| rng.constant(cell)).collect();
         // Text has one spelling for a buffer that one number fills.
         cells.truncate(if cells.iter().all(|&bits| bits == cells[0]) { 1 } else { cells.len() });
         add(&format!("g{index}"), cell, cells)
@@ -106,7 +105,7 @@ impl Builder<'_> {
     pub(super) fn memory_statement(&mut self) {
         let is_local = !self.locals.is_empty() && (self.is_quiet || self.one_in(3));
         let place = if is_local {
-            vec![pick(self.rng, &self.locals)]
+            vec![self.rng.pick(&self.locals)]
         } else {
             let handle = self.handle();
             if !self.is_quiet && self.one_in(6) {
@@ -115,8 +114,7 @@ impl Builder<'_> {
             if !self.is_quiet && self.one_in(5) {
                 return self.overwrite(handle);
             }
-            let index = self.small(index_of(self.f.ty(handle)));
-            self.place(handle, index)
+            self.place_in(handle)
         };
         // Several accesses to one place give loads and stores something to be forwarded to.
         for _ in 0..self.rng.u8(1..3) {
@@ -132,26 +130,37 @@ impl Builder<'_> {
     /// Reads a cell back after a store to another place, which may be the same cell.
     fn overwrite(&mut self, handle: Value) {
         let ty = self.f.ty(handle);
-        let places = [handle, self.value(ty)].map(|handle| {
-            let index = self.small(index_of(ty));
-            self.place(handle, index)
-        });
+        let places = [handle, self.value(ty)].map(|handle| self.place_in(handle));
         places.iter().for_each(|place| self.store(place));
         let loaded = self.load(&places[0]);
         self.observe(loaded);
     }
 
-    fn handle(&mut self) -> Value {
+    /// A cell of a handle, or a local.
+    pub(super) fn some_place(&mut self) -> Vec<Value> {
+        if !self.locals.is_empty() && self.one_in(4) {
+            return vec![self.rng.pick(&self.locals)];
+        }
+        let handle = self.handle();
+        self.place_in(handle)
+    }
+
+    pub(super) fn place_in(&mut self, handle: Value) -> Vec<Value> {
+        let index = self.small(index_of(self.f.ty(handle)));
+        self.place(handle, index)
+    }
+
+    pub(super) fn handle(&mut self) -> Value {
         let handles = self.scope.iter().copied().filter(|&value| self.f.ty(value).cell().is_some());
         let handles: Vec<_> = handles.collect();
         if !handles.is_empty() && !self.one_in(8) {
-            return pick(self.rng, &handles);
+            return self.rng.pick(&handles);
         }
         if self.globals.is_empty() || self.rng.bool() {
             let ty = self.handle_type();
             return self.allocate(ty);
         }
-        let global = pick(self.rng, self.globals);
+        let global = self.rng.pick(self.globals);
         let handle = self.global_address(global);
         self.scope.push(handle);
         handle
@@ -166,7 +175,7 @@ impl Builder<'_> {
                 self.primitive(Prim::Select, &operands)
             }
             1 => {
-                let size = pick(self.rng, &[DYNAMIC, SMALL.cast_signed()]);
+                let size = self.rng.pick(&[DYNAMIC, SMALL.cast_signed()]);
                 self.add_value(&CAST, &[handle], Type::buffer(vec![size], cell_of(ty)))
             }
             2 => {
@@ -186,14 +195,15 @@ impl Builder<'_> {
     }
 
     /// The operands that name one cell of a handle.
-    fn place(&mut self, handle: Value, mut index: Value) -> Vec<Value> {
+    pub(super) fn place(&mut self, handle: Value, index: Value) -> Vec<Value> {
         let (ty, mut base) = (self.f.ty(handle), handle);
+        let mut index = self.convert(Prim::SResize, index, index_of(ty));
         if ty.as_buffer().is_some() {
             return vec![handle, index];
         }
         if self.one_in(6) {
             // A pointer may leave its allocation and come back.
-            let detour = self.rng.i64(-8..8).cast_unsigned();
+            let detour = self.rng.signed(-8..8);
             let offset = self.constant(Type::I64, detour);
             base = self.add_value(&LEA, &[base, offset], ty);
             index = self.with_constant(Prim::Sub, index, detour);
@@ -212,6 +222,10 @@ impl Builder<'_> {
 
     fn store(&mut self, place: &[Value]) {
         let value = self.value(cell_of(self.f.ty(place[0])));
+        self.store_value(value, place);
+    }
+
+    pub(super) fn store_value(&mut self, value: Value, place: &[Value]) {
         self.add(&STORE, &[&[value], place].concat(), &[]);
     }
 }

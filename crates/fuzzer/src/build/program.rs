@@ -4,14 +4,13 @@
 //! with constants, so their optimizer sees unknown arguments that in fact lie on boundaries.
 
 use super::calls::{Callee, VALUE_WORK};
+use super::plant::Subject;
 use super::{Builder, SMALL, memory};
-use crate::numbers::pick;
+use crate::choices::Choices;
 use crate::{Generator, Profile};
-use fastrand::Rng;
 use ovir_core::control::FUNC;
 use ovir_core::passes::FILTER;
 use ovir_ir::{Attr, Attrs, Function, Loc, Module, NamedAttr, Symbol, Type, attr};
-use ovir_rules::Rule;
 
 /// How much work the calls in a helper may do, and those in a large function.
 const HELPER_BUDGET: u32 = 200;
@@ -21,9 +20,9 @@ const RECURSIVE_CALLS: u32 = 1 << SMALL;
 
 pub(crate) struct Program<'a> {
     generator: &'a Generator,
-    rng: Rng,
+    rng: Choices,
     module: Module,
-    subject: Option<&'a Rule>,
+    subject: Option<Subject<'a>>,
     palette: Vec<Type>,
     compounds: Vec<Type>,
     globals: Vec<(Symbol, Type)>,
@@ -31,17 +30,15 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn generate(generator: &'a Generator, seed: u64, size: u32) -> Module {
-        let (mut rng, mut module) = (Rng::with_seed(seed), Module::new(Loc::UNKNOWN));
+    pub fn generate(generator: &'a Generator, mut rng: Choices, size: u32) -> Module {
+        let mut module = Module::new(Loc::UNKNOWN);
         let (mut palette, scalars) = (vec![Type::I1, Type::I64], generator.profile.scalars());
-        palette.extend((0..rng.u8(1..5)).map(|_| pick(&mut rng, &scalars)));
+        palette.extend((0..rng.u8(1..5)).map(|_| rng.pick(&scalars)));
         let favoured = &generator.rules[generator.rules.len() - generator.favoured..];
-        let subject =
+        let rule =
             (!favoured.is_empty()).then(|| &favoured[rng.u32(..favoured.len() as u32) as usize]);
-        for bound in subject.iter().flat_map(|rule| &rule.types) {
-            let admitted: Vec<_> = scalars.iter().copied().filter(|&ty| bound.admits(ty)).collect();
-            palette.extend((!admitted.is_empty()).then(|| pick(&mut rng, &admitted)));
-        }
+        let subject = rule.and_then(|rule| Subject::new(rule, &mut rng, generator.profile));
+        palette.extend(subject.iter().flat_map(|it| &it.types).filter(|ty| scalars.contains(ty)));
         let globals = memory::add_globals(&mut module, &mut rng, generator.profile, &palette);
         let (compounds, callees) = Default::default();
         let mut program =
@@ -68,7 +65,7 @@ impl<'a> Program<'a> {
         Builder {
             generator: self.generator,
             rng: &mut self.rng,
-            subject: self.subject,
+            subject: self.subject.as_ref(),
             palette: &self.palette,
             compounds: &self.compounds,
             globals: &self.globals,
@@ -82,6 +79,7 @@ impl<'a> Program<'a> {
             locals: Vec::new(),
             history: Vec::new(),
             calls: Vec::new(),
+            compared: Vec::new(),
             ranges: Vec::new(),
             statements_left: 0,
             nesting: 0,
@@ -112,7 +110,7 @@ impl<'a> Program<'a> {
             0..2 => self.add_cycle(),
             2 if !self.callees.is_empty() => self.add_wrapper(),
             3..5 if !functions.is_empty() => {
-                let ty = pick(&mut self.rng, &functions);
+                let ty = self.rng.pick(&functions);
                 self.add_target(ty);
             }
             _ => {
@@ -151,7 +149,7 @@ impl<'a> Program<'a> {
 
     /// Adds functions of one type that call each other in a ring.
     fn add_cycle(&mut self) {
-        let (first, count) = (self.callees.len(), pick(&mut self.rng, &[1, 1, 1, 2, 3]));
+        let (first, count) = (self.callees.len(), self.rng.pick(&[1, 1, 1, 2, 3]));
         // Until its work is known, no budget has room for a call that would spend no fuel.
         let model = Callee { takes_fuel: true, work: u32::MAX, ..self.new_callee(&[Type::I64]) };
         (0..count).for_each(|_| self.callees.push(Callee { name: self.next_name(), ..model }));

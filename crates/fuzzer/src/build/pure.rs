@@ -6,7 +6,6 @@
 use super::Builder;
 use crate::Profile;
 use crate::generator::Use;
-use crate::numbers::{self, pick};
 use crate::profile::is_library;
 use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Concrete, Op, Part, Prim, Scalar, Term, Type, Value};
@@ -21,7 +20,7 @@ impl Builder<'_> {
             let uses = uses[self.rng.u32(..uses.len() as u32) as usize].iter();
             let uses: Vec<_> = uses.filter(|found| found.is_within(self.palette)).collect();
             if !uses.is_empty() {
-                let Use { op, operands, result } = pick(self.rng, &uses);
+                let Use { op, operands, result } = self.rng.pick(&uses);
                 let mut values = self.values(operands);
                 if values.len() == 2 && self.one_in(3) {
                     values[1] = self.random_constant(operands[1]);
@@ -38,7 +37,7 @@ impl Builder<'_> {
         let repeatable = self.history.iter().filter(|(_, args, _)| args.iter().all(is_visible));
         let repeatable: Vec<_> = repeatable.collect();
         if !repeatable.is_empty() {
-            let (op, mut operands, ty) = pick(self.rng, &repeatable).clone();
+            let (op, mut operands, ty) = self.rng.pick(&repeatable).clone();
             if op.is_commutative && self.rng.bool() {
                 operands.swap(0, 1);
             }
@@ -76,7 +75,7 @@ impl Builder<'_> {
             return self.add_value(op, &operands, ty);
         }
         let last_ty = self.f.ty(operands[last]);
-        let draws = [(); TRIES].map(|()| numbers::constant(self.rng, last_ty));
+        let draws = [(); TRIES].map(|()| self.rng.constant(last_ty));
         let stand_in = draws.into_iter().find(|&bits| is_harmless(self, Some(bits)));
         let mut is_harmful = self.term(hazards[0], &operands, ty);
         for hazard in &hazards[1..] {

@@ -2,8 +2,7 @@
 
 use super::units;
 use cranelift_entity::EntitySet;
-use ovir_ir::{Function, Meaning, Module, Scalar};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use ovir_ir::{Choice, Counter, Function, Meaning, Module, Scalar};
 
 /// Compared field by field. Each step of the search lowers it, which is why the search ends.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,19 +56,14 @@ pub fn defines_all_it_uses(f: &Function) -> bool {
     f.walk().flat_map(|inst| f.operands(inst)).all(|&operand| defined.contains(operand))
 }
 
-/// Equal for fresh copies of equal programs. It depends on addresses, so only equality is of use.
-pub fn fingerprint(module: &Module) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for f in units(module) {
-        f.attrs(f.root()).hash(&mut hasher);
-        for block in f.walk_blocks() {
-            f.params(block).iter().for_each(|&param| (param, f.ty(param)).hash(&mut hasher));
-            for &inst in f.insts(block) {
-                (block, f.op(inst), f.operands(inst), f.attrs(inst)).hash(&mut hasher);
-                f.types(f.results(inst)).for_each(|ty| ty.hash(&mut hasher));
-                f.successors(inst).iter().for_each(|to| to.block.hash(&mut hasher));
-            }
+/// How many counted loops have a step that is not a positive constant, and so may be undefined.
+pub fn doubtful_steps(f: &Function) -> usize {
+    let is_doubtful = |inst| match f.transfer(inst)?.choice {
+        Choice::StartCount(Counter { step, .. }) => {
+            let step = f.constant(step).zip(f.ty(step).scalar());
+            step.is_none_or(|(bits, scalar)| scalar.signed(bits) <= 0).then_some(())
         }
-    }
-    hasher.finish()
+        _ => None,
+    };
+    f.walk().filter_map(is_doubtful).count()
 }

@@ -3,7 +3,8 @@
 use super::patch::{Number, Patch};
 use super::{Sites, control, ops};
 use cranelift_entity::EntitySet;
-use ovir_ir::{Copier, Function, Inst, Linkage, Meaning, Module, NewInst, attr};
+use ovir_ir::{Attr, Function, Inst, Linkage, Meaning, Module, attr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Each use of a symbol in a unit, with the instruction of the shell that defines it.
 fn references(module: &Module, linkage: &Linkage, unit: usize) -> Vec<(Inst, Inst)> {
@@ -85,32 +86,24 @@ pub fn name_callees(patch: &mut Patch<'_>, sites: &mut Sites) {
 /// Moves a function's body to its only call.
 pub fn inline(module: &mut Module, sites: &mut Sites) {
     let Ok(linkage) = Linkage::new(module) else { return };
-    let (staples, mut moved) = (sites.staples, EntitySet::new());
+    let mut calls = Vec::new();
     for callee in 0..module.functions.len() {
-        let (&[call], f) = (linkage.calls_to(callee), &module.functions[callee]) else { continue };
-        let returns_last = f.exits().iter().all(|&exit| f.parent(exit) == Some(f.root()));
-        let is_site = f.entry(f.body()).is_some() && returns_last && call.unit != callee + 1;
-        if !(is_site && sites.pick())
-            || module.anchor_of(call.unit).is_some_and(|a| moved.contains(a))
+        if let &[call] = linkage.calls_to(callee)
+            && sites.pick()
         {
-            continue;
+            calls.push((module.unit(call.unit).name(), call.inst));
+            let f = &mut module.functions[callee];
+            f.set_attr(f.root(), attr::SYM_VISIBILITY, Attr::string("private"));
         }
-        moved.insert(module.anchors()[callee]);
-        let source = f.clone();
-        Patch::apply(module.unit_mut(call.unit), staples, |patch| {
-            let f = &mut *patch.f;
-            let (region, args) = (f.create_region(), f.operands(call.inst).to_vec());
-            let mut copier = Copier::default();
-            copier.body(&source, f, region, Some(&args));
-            let returns = source.returns().into_iter();
-            returns.for_each(|exit| f.set_op(copier.inst(exit), staples.leave));
-            let new = NewInst::new(staples.scope, f.loc(call.inst));
-            let scope = f.create(NewInst { regions: &[region], ..new });
-            let results = f.results(call.inst).to_vec();
-            f.set_results(scope, &results);
-            patch.insert(call.inst, scope);
-            patch.removed.insert(call.inst);
-        });
     }
-    remove_from_shell(module, |inst| moved.contains(inst));
+    if calls.is_empty() {
+        return;
+    }
+    let wants = |it: &ovir_calls::Candidate<'_>| calls.contains(&(it.caller.name(), it.call));
+    let (mut inlined, stats) = (module.clone(), &mut ovir_pass::Stats::new(false));
+    // The inliner may be what is under test.
+    let inline = || ovir_calls::inline(&mut inlined, sites.staples, true, wants, stats);
+    if matches!(catch_unwind(AssertUnwindSafe(inline)), Ok(Ok(_))) {
+        *module = inlined;
+    }
 }
