@@ -20,6 +20,9 @@ struct Flags {
     /// The seconds that each may take
     #[arg(long, default_value_t = 10)]
     time: u64,
+    /// Give each this many programs instead, so that the result does not depend on the machine
+    #[arg(long, conflicts_with = "time")]
+    programs: Option<u64>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
@@ -53,8 +56,9 @@ fn main() -> Outcome<()> {
     let ops = bench.registry().ops().filter(|op| op.as_pure().is_some());
     let ops: Vec<_> = ops.map(op_name).collect();
 
-    let (mut seen, mut times, mut largest) = (HashSet::new(), Vec::new(), 0);
-    let limit = Duration::from_secs(flags.time);
+    let (mut seen, mut caught) = (HashSet::new(), Vec::new());
+    let time = flags.programs.map_or(Duration::from_secs(flags.time), |_| Duration::MAX);
+    let count = flags.programs.unwrap_or(u64::MAX);
     while seen.len() < flags.mutants.into() {
         let original = &rules[rng.usize(..rules.len())];
         let Some(text) = mutate(original, &ops, &mut rng) else { continue };
@@ -66,24 +70,39 @@ fn main() -> Outcome<()> {
         }
         let disabled = vec![original.family().into()];
         let settings = Settings { disabled, default_rules: true, unchecked: true, ..alone };
-        let campaign = Campaign { settings, time: limit, seed: flags.seed, ..Campaign::default() };
+        let campaign = Campaign { settings, time, count, seed: flags.seed, ..Campaign::default() };
         let summary = campaign.run(&mut Workbench::new(), |event| match event {
             Event::Found(finding, _) if finding.fault.rule.is_some() => ControlFlow::Break(()),
             _ => ControlFlow::Continue(()),
         })?;
+        let (programs, seconds, firings) = (summary.programs, summary.seconds, summary.rules[NAME]);
         match summary.findings.iter().find(|it| it.fault.rule.as_deref() == Some(NAME)) {
-            Some(finding) if summary.seconds <= limit.as_secs_f64() => {
-                times.push(summary.seconds);
-                largest = largest.max(finding.ops);
+            Some(finding) if seconds <= time.as_secs_f64() => {
+                caught.push(Catch { programs, seconds, firings, ops: finding.ops });
             }
-            _ => println!("missed, after {} firings: {text}", summary.rules[NAME]),
+            _ => println!("missed, after {programs} programs and {firings} firings: {text}"),
         }
     }
-    times.sort_by(f64::total_cmp);
-    println!("caught and named {} of {} false mutants", times.len(), seen.len());
-    if let Some(slowest) = times.last() {
-        let median = times[times.len() / 2];
-        println!("median {median:.2} s, slowest {slowest:.2} s, largest finding {largest} ops");
-    }
+    println!("caught and named {} of {} false mutants", caught.len(), seen.len());
+    let unapplied = caught.iter().filter(|it| it.firings == 0).count();
+    println!("caught before the engine had applied them: {unapplied}");
+    print_spread("programs until caught", 0, caught.iter().map(|it| it.programs as f64));
+    print_spread("seconds until shrunk", 2, caught.iter().map(|it| it.seconds));
+    print_spread("ops in the finding", 0, caught.iter().map(|it| it.ops as f64));
     Ok(())
+}
+
+struct Catch {
+    programs: u64,
+    seconds: f64,
+    firings: u64,
+    ops: usize,
+}
+
+fn print_spread(what: &str, digits: usize, figures: impl Iterator<Item = f64>) {
+    let mut figures: Vec<_> = figures.collect();
+    figures.sort_by(f64::total_cmp);
+    if let Some(most) = figures.last() {
+        println!("{what}: median {:.digits$}, most {most:.digits$}", figures[figures.len() / 2]);
+    }
 }

@@ -6,7 +6,6 @@
 
 mod behaviour;
 mod campaign;
-mod external;
 mod fault;
 mod optimizer;
 mod oracle;
@@ -15,9 +14,8 @@ mod triage;
 
 pub use behaviour::Behaviour;
 pub use campaign::{Campaign, Event, profile};
-pub use external::External;
 pub use fault::{Fault, Kind};
 pub use optimizer::Optimizer;
 pub use oracle::{Effort, Oracle};
 pub use summary::{Finding, Shard, Summary};
-pub(crate) use triage::{quoted, size};
+pub(crate) use triage::size;

@@ -24,13 +24,16 @@
 //! A dialect of your own joins through [`Workbench::register`], and [`cli::main`] then gives it
 //! the whole command line. `docs/dialects.md` is the guide.
 
+pub mod bench;
 mod call_rules;
 pub mod cli;
+pub mod command;
 mod costs;
 mod error;
 mod format;
 pub mod fuzz;
 mod settings;
+mod trace;
 mod workbench;
 
 pub use costs::CostSource;
@@ -40,10 +43,19 @@ pub use settings::{RuleSource, Settings};
 pub use workbench::Workbench;
 
 pub use {
-    ovir_explain as explain, ovir_flow as flow, ovir_interp as interp, ovir_ir as ir,
+    ovir_explain as explain, ovir_flow as flow, ovir_interp as interp, ovir_ir as ir, ovir_native as native,
     ovir_pass as pass, ovir_prove as prove, ovir_rules as rules, ovir_saturate as saturate,
     ovir_simplify as simplify, ovir_syntax as syntax,
 };
+
+/// Room for the parser and the printer, which recurse as deep as regions may nest.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A pool of `threads`, or of one for each core if that is 0.
+fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| Error::unlocated(format!("cannot start threads: {error}")))
+}
 
 /// The built-in dialects.
 pub mod dialects {

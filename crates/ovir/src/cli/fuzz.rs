@@ -2,7 +2,8 @@
 
 use super::flags::{OptimizeFlags, input_format};
 use super::output;
-use crate::fuzz::{Campaign, Event, External, Fault, Finding, Optimizer, Shard, Summary};
+use crate::command::{self, Command};
+use crate::fuzz::{Campaign, Event, Fault, Finding, Optimizer, Shard, Summary};
 use crate::{Error, Format, Workbench};
 use ovir_ir::{Diagnostic, Loc, Module};
 use std::io::{IsTerminal, Write};
@@ -48,6 +49,9 @@ pub struct Fuzz {
     /// Draw other passes and options for each program
     #[arg(long, conflicts_with_all = ["level", "pipeline"])]
     random_pipelines: bool,
+    /// Also run each optimized program as native code
+    #[arg(long, conflicts_with = "against")]
+    jit: bool,
     /// Fuzz this command, which reads standard input and writes standard output. No shell runs it
     #[arg(long, value_name = "COMMAND")]
     #[arg(conflicts_with_all = ["level", "pipeline", "random_pipelines", "cost"])]
@@ -60,7 +64,7 @@ pub struct Fuzz {
     optimize: OptimizeFlags,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (1e-3..1e9).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a positive number of seconds")
 }
@@ -68,6 +72,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Fuzz {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
         let mut campaign = self.campaign()?;
+        if self.against.is_some() {
+            command::watch_for_interrupt()?;
+        }
         // The programs may use ops that the rules define.
         bench.rules(&crate::Settings { unchecked: true, ..campaign.settings.clone() })?;
         if let Some(file) = &self.file {
@@ -95,18 +102,15 @@ impl Fuzz {
         let summary = without_panic_messages(|| campaign.run(bench, listen));
         status("");
         let verdict = conclude(&summary?, self.json);
+        command::exit_if_interrupted();
         unsaved.map_or(verdict, Err)
     }
 
     fn campaign(&self) -> Result<Campaign, Error> {
         let optimizer = match &self.against {
             Some(text) => {
-                let mut words = shlex::split(text).unwrap_or_default().into_iter();
-                let program = words.next().ok_or_else(|| {
-                    Error::unlocated("the command of --against is empty, or has an open quote")
-                })?;
-                let timeout = self.timeout;
-                Optimizer::External(External { program, args: words.collect(), timeout })
+                let name = "the command of --against";
+                Optimizer::External(Command::parse(text, name, Some(self.timeout))?)
             }
             None if self.random_pipelines => Optimizer::RandomPipelines,
             None => Optimizer::Pipeline(self.optimize.text()),
@@ -116,6 +120,7 @@ impl Fuzz {
             optimizer,
             settings: self.optimize.settings(),
             format: self.emit.unwrap_or(usual),
+            uses_jit: self.jit,
             seed: self.seed,
             count: self.count.unwrap_or(self.time.map_or(DEFAULT_COUNT, |_| u64::MAX)),
             time: self.time.unwrap_or(Duration::MAX),
@@ -136,11 +141,12 @@ impl Fuzz {
     fn replay(&self, bench: &mut Workbench, campaign: Campaign, file: &Path) -> Result<(), Error> {
         let (start, module) = (Instant::now(), read(bench, file)?);
         let fault = campaign.replay(bench, &module)?;
+        command::exit_if_interrupted();
         if !self.json {
             return fault.map(finding).map_or_else(|| output::to_stdout("findings: 0\n"), Err);
         }
         let (file, ops) = (file.display().to_string(), crate::fuzz::size(&module));
-        let command = crate::fuzz::quoted(&std::env::args_os().map(lossy).collect::<Vec<_>>());
+        let command = command::quoted(&std::env::args_os().map(lossy).collect::<Vec<_>>());
         let findings = fault.map(|fault| Finding { fault, file, ops, command, duplicates: 0 });
         let summary = Summary {
             programs: 1,

@@ -5,10 +5,14 @@ use crate::{Format, Workbench};
 use fastrand::Rng;
 use ovir_interp::{Datum, Entry, Limits, Program, Stop};
 use ovir_ir::{Diagnostic, Module};
+use ovir_native::{Jit, JitOptions};
 use ovir_rewrites::Purpose;
 
-/// What a source may use. An input on which it needs more is dropped, and so are the later ones.
+/// What a source may use. An input on which it needs more is dropped.
 const SOURCE: Limits = Limits { steps: 1_000_000, call_depth: 10_000, memory: 1 << 24 };
+/// Its steps once an input has been dropped for that. Shrinking makes many endless loops, and each
+/// input would cost the whole limit.
+const STEPS_AFTER_A_LIMIT: u64 = 20_000;
 /// How many times more than its source a result may use, in ops and at run time.
 const GROWTH_LIMIT: usize = 100;
 /// The ops that any result may have besides.
@@ -32,16 +36,22 @@ impl Behaviour {
     pub fn of(bench: &Workbench, module: &Module, seed: u64, count: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let runs = with_main(bench, module, |main| {
-            let params = main.params();
-            let mut run = |_| {
+            let (params, mut limits) = (main.params(), SOURCE);
+            let run = |_| {
                 let draw = |&ty: &ovir_ir::Type| {
                     ty.scalar().map(|_| Datum::new(ty, ovir_fuzzer::input(rng, ty)))
                 };
-                let run = Run::new(main, params.iter().map(draw).collect::<Option<_>>()?, &SOURCE);
-                // Shrinking makes many endless loops, and each input would cost the whole limit.
-                (!matches!(run, Err(Stop::Limit(..)))).then(|| run.ok())
+                let run = Run::new(
+                    &mut interpreter(main),
+                    params.iter().map(draw).collect::<Option<_>>()?,
+                    &limits,
+                );
+                if matches!(run, Err(Stop::Limit(..))) {
+                    limits.steps = STEPS_AFTER_A_LIMIT;
+                }
+                run.ok()
             };
-            (0..if params.is_empty() { 1 } else { count }).map_while(&mut run).flatten().collect()
+            (0..if params.is_empty() { 1 } else { count }).filter_map(run).collect()
         });
         Self { runs: runs.unwrap_or_default(), ops: module.op_count() }
     }
@@ -54,12 +64,45 @@ impl Behaviour {
     /// Verifies `module` and looks for a run on which it differs.
     pub fn check(&self, bench: &Workbench, module: &Module) -> Result<(), Fault> {
         check_form(module, self.ops)?;
+        self.check_verified(bench, module)
+    }
+
+    pub(super) fn check_verified(&self, bench: &Workbench, module: &Module) -> Result<(), Fault> {
         if self.is_empty() {
             return Ok(());
         }
-        let check = |main: Entry<'_>| self.runs.iter().try_for_each(|run| run.check(main));
+        let check = |main: Entry<'_>| self.check_runs(&mut interpreter(main));
         with_main(bench, module, check).map_err(|why| Fault::new(Kind::InvalidIr, why))?
     }
+
+    /// Looks for a run on which native code differs. `module` must have passed [`Self::check`], since
+    /// nothing stops native code that leaves its memory or never ends.
+    pub fn check_natively(
+        &self,
+        bench: &Workbench,
+        module: &Module,
+        options: JitOptions,
+    ) -> Result<(), Fault> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let jit = bench.native(module.clone(), "main").and_then(|it| Jit::new(&it, options));
+        let mut jit = jit.map_err(|why| Fault::new(Kind::Error, why))?;
+        self.check_runs(&mut |args, limits, out| jit.run(args, limits, out))
+    }
+
+    fn check_runs(&self, main: &mut impl Engine) -> Result<(), Fault> {
+        self.runs.iter().try_for_each(|run| run.check(main))
+    }
+}
+
+/// Runs `main`, and gives its results.
+trait Engine: FnMut(&[Datum], &Limits, &mut Vec<u8>) -> Result<Vec<Datum>, Stop> {}
+
+impl<F: FnMut(&[Datum], &Limits, &mut Vec<u8>) -> Result<Vec<Datum>, Stop>> Engine for F {}
+
+fn interpreter(main: Entry<'_>) -> impl Engine {
+    move |args, limits, out| Ok(main.run(args, limits, out)?.results)
 }
 
 /// The part of the check that runs nothing. The source had `source_ops` ops.
@@ -82,16 +125,16 @@ fn with_main<T>(
 }
 
 impl Run {
-    fn new(main: Entry<'_>, args: Vec<Datum>, limits: &Limits) -> Result<Self, Stop> {
+    fn new(main: &mut impl Engine, args: Vec<Datum>, limits: &Limits) -> Result<Self, Stop> {
         let mut printed = Vec::new();
-        let end = match main.run(&args, limits, &mut printed) {
+        let end = match main(&args, limits, &mut printed) {
             Err(Stop::FailedCheck(why)) => Err(why.message),
-            outcome => Ok(outcome?.results),
+            outcome => Ok(outcome?),
         };
         Ok(Self { args, printed, end })
     }
 
-    fn check(&self, main: Entry<'_>) -> Result<(), Fault> {
+    fn check(&self, main: &mut impl Engine) -> Result<(), Fault> {
         let limits = Limits {
             steps: SOURCE.steps * GROWTH_LIMIT as u64,
             call_depth: SOURCE.call_depth * GROWTH_LIMIT,

@@ -5,6 +5,7 @@
 //! A rule that is found false is left out from then on, or it would hide every other fault.
 
 use super::{Effort, Fault, Finding, Optimizer, Oracle, Shard, Summary};
+use crate::command::is_interrupted;
 use crate::{Error, Format, Settings, Workbench};
 use fastrand::Rng;
 use ovir_fuzzer::{Generator, Profile};
@@ -26,6 +27,8 @@ pub struct Campaign {
     pub settings: Settings,
     /// What programs are optimized for, and must be fit to be written in.
     pub format: Format,
+    /// Whether each optimized program also runs as native code.
+    pub uses_jit: bool,
     pub seed: u64,
     /// How many programs all the shards have together.
     pub count: u64,
@@ -61,11 +64,12 @@ impl Default for Campaign {
             optimizer: Optimizer::Pipeline("O2".into()),
             settings: Settings::default(),
             format: Format::Ovir,
+            uses_jit: false,
             seed: 0,
             count: u64::MAX,
             time: Duration::MAX,
             shard: Shard { number: 1, count: 1 },
-            size: 8,
+            size: 6,
             corpus: Vec::new(),
             out: "findings".into(),
         }
@@ -87,7 +91,7 @@ impl Campaign {
         }
         let turns = self.count.saturating_sub(self.shard.number - 1).div_ceil(self.shard.count);
         let (mut oracles, mut batch) = (Vec::new(), FIRST_BATCH);
-        'batches: while summary.programs < turns && start.elapsed() < self.time {
+        'batches: while summary.programs < turns && self.goes_on(start) {
             while oracles.len() < rayon::current_num_threads() {
                 oracles.push(self.oracle(bench)?);
             }
@@ -143,10 +147,8 @@ impl Campaign {
 
     /// Gives the generator and the rules under test. Those of the user are tested just this once.
     fn prepare(&mut self, bench: &mut Workbench) -> Result<(Generator, Vec<Rule>), Error> {
-        if let Optimizer::External(command) = &self.optimizer
-            && let Err(why) = command.run("")
-        {
-            return Err(Error::unlocated(format!("cannot run `{}`: {why}", command.program)));
+        if let Optimizer::External(command) = &self.optimizer {
+            command.output("")?;
         }
         let loaded = bench.load_rules(&self.settings)?;
         self.settings.unchecked = true;
@@ -166,7 +168,9 @@ impl Campaign {
     }
 
     pub(super) fn oracle(&self, bench: &mut Workbench) -> Result<Oracle, Error> {
-        Oracle::new(bench, self.optimizer.clone(), &self.settings, self.format)
+        let mut oracle = Oracle::new(bench, self.optimizer.clone(), &self.settings, self.format)?;
+        oracle.uses_jit = self.uses_jit;
+        Ok(oracle)
     }
 
     /// The program of this shard's turn, with the seed of its inputs.
@@ -183,6 +187,10 @@ impl Campaign {
         (seed, if ovir_flow::verify(&mutant).is_ok() { mutant } else { original.clone() })
     }
 
+    fn goes_on(&self, start: Instant) -> bool {
+        start.elapsed() < self.time && !is_interrupted()
+    }
+
     /// Judges `turns`, or as many of the first ones as there is time for.
     fn try_all(
         &self,
@@ -195,8 +203,7 @@ impl Campaign {
         let next = AtomicU64::new(turns.start);
         let trials = oracles.par_iter_mut().flat_map_iter(|oracle| {
             std::iter::from_fn(|| {
-                let turn =
-                    (start.elapsed() < self.time).then(|| next.fetch_add(1, Ordering::Relaxed));
+                let turn = self.goes_on(start).then(|| next.fetch_add(1, Ordering::Relaxed));
                 let turn = turn.filter(|turn| turns.contains(turn))?;
                 let (seed, module) = self.program(generator, turn);
                 let fault = oracle.judge(bench, &module, seed, Effort::Quick).err();
@@ -213,7 +220,7 @@ impl Campaign {
 /// What a program may hold if it is to be written in `format`.
 pub fn profile(format: Format) -> Profile {
     match format {
-        Format::Ovir => Profile::Native,
+        Format::Ovir | Format::Llvm => Profile::Native,
         Format::Mlir => Profile::Upstream,
         Format::Bril | Format::BrilJson => Profile::Bril,
     }

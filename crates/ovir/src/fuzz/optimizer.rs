@@ -1,6 +1,6 @@
 //! What a campaign tests, and the drawing of random pipelines.
 
-use super::External;
+use crate::command::Command;
 use fastrand::Rng;
 use ovir_pass::{Catalog, OptionDef, OptionValue, PassDef};
 
@@ -12,7 +12,8 @@ pub enum Optimizer {
     Pipeline(String),
     /// Other passes and options for each program.
     RandomPipelines,
-    External(External),
+    /// Someone else's, from standard input to standard output.
+    External(Command),
 }
 
 /// The text of each step of the random pipeline that goes with a program's seed.

@@ -1,26 +1,25 @@
 //! Judges an optimizer on one program.
 //!
-//! Nearly every program passes, so the first look is cheap: the pipeline runs at full speed and only
-//! its result is checked. After a fault it runs again, with the whole check after each pass.
+//! Nearly every program passes, so the first look is cheap: each pass that changes it is verified,
+//! and only the last result is run. After a fault it is run after each pass.
 
 use super::behaviour::check_form;
 use super::optimizer::random_steps;
-use super::{Behaviour, External, Fault, Kind, Optimizer};
+use super::{Behaviour, Fault, Kind, Optimizer};
+use crate::command::{Command, End, Output};
 use crate::{Error, Format, Settings, Workbench};
-use ovir_fuzzer::Audit;
+use ovir_fuzzer::{Audit, fingerprint};
 use ovir_ir::{Diagnostic, Loc, Module, Sources};
+use ovir_native::JitOptions;
 use ovir_pass::{Catalog, Manager, Pipeline};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-
-/// One program in this many is verified after every pass even if its result is right.
-const VERIFY_PERIOD: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Effort {
     /// For a program that is likely to pass.
     Quick,
-    /// More inputs, a longer audit, and the verifier after every pass.
+    /// More inputs, and a longer audit.
     Thorough,
 }
 
@@ -32,6 +31,8 @@ pub struct Oracle {
     pipeline: Pipeline,
     format: Format,
     audit: Arc<Audit>,
+    /// Whether each result also runs as native code.
+    pub uses_jit: bool,
     /// How many times each rule fired on the last program.
     pub fired: BTreeMap<String, u64>,
 }
@@ -55,7 +56,15 @@ impl Oracle {
             }
             _ => Pipeline::default(),
         };
-        Ok(Self { catalog, optimizer, pipeline, format, audit, fired: BTreeMap::new() })
+        Ok(Self {
+            catalog,
+            optimizer,
+            pipeline,
+            format,
+            audit,
+            uses_jit: false,
+            fired: BTreeMap::new(),
+        })
     }
 
     /// Judges a verified module on the inputs, and any random pipeline, that `seed` gives.
@@ -95,11 +104,10 @@ impl Oracle {
             return Fault::catch(|| self.judge_external(bench, module, command, &behaviour()?));
         }
         let pipeline = drawn.unwrap_or(&self.pipeline);
-        let verifies = is_thorough || seed.is_multiple_of(VERIFY_PERIOD);
         let source_ops = module.op_count();
         let verify = |module: &Module| check_form(module, source_ops);
         self.audit.set_thorough(is_thorough);
-        let result = optimize(module, pipeline, verifies.then_some(&verify));
+        let result = optimize(module, pipeline, &verify);
         let audited = self.audit.take();
         self.fired = audited.fired;
         if let Some(found) = audited.false_unions.into_values().next() {
@@ -108,14 +116,25 @@ impl Oracle {
         }
         let expected = behaviour()?;
         let check = |module: &Module| Fault::catch(|| expected.check(bench, module));
-        match result.and_then(|result| result.map(|it| check(&it).map(|()| it)).transpose()) {
-            Ok(Some(result)) if self.format != Format::Ovir => {
+        let run = |result: Module| {
+            Fault::catch(|| expected.check_verified(bench, &result)).map(|()| result)
+        };
+        match result.and_then(|result| result.map(run).transpose()) {
+            Ok(Some(result)) => {
+                if self.uses_jit {
+                    let options = JitOptions { optimize: seed.is_multiple_of(2) };
+                    let native = || expected.check_natively(bench, &result, options);
+                    Fault::catch(native).map_err(|fault| fault.in_pass(Some("jit")))?;
+                }
+                if self.format == Format::Ovir {
+                    return Ok(());
+                }
                 let export = || check(&self.read(&self.write(bench, result)?)?);
                 Fault::catch(export).map_err(|fault| fault.in_pass(Some("export")))
             }
-            Ok(_) => Ok(()),
+            Ok(None) => Ok(()),
             Err(fault) => {
-                let located = optimize(module, pipeline, Some(&check)).err();
+                let located = optimize(module, pipeline, &check).err();
                 self.audit.take();
                 Err(located.unwrap_or(fault))
             }
@@ -126,16 +145,30 @@ impl Oracle {
         &self,
         bench: &Workbench,
         module: &Module,
-        command: &External,
+        command: &Command,
         expected: &Behaviour,
     ) -> Result<(), Fault> {
         let export = |fault: Fault| fault.in_pass(Some("export"));
         let text = self.write(bench, module.clone()).map_err(export)?;
-        let output = command.run(&text).unwrap_or_else(|why| Err(Fault::new(Kind::Error, why)));
-        output.and_then(|output| expected.check(bench, &self.read(&output)?)).map_err(|fault| {
+        let Output { end, stdout, stderr } =
+            command.output(&text).map_err(|why| Fault::new(Kind::Error, why))?;
+        let verdict = match end {
+            End::Interrupted => Ok(()),
+            _ if end.is_success() => self.read(&stdout).and_then(|it| expected.check(bench, &it)),
+            End::Exited(status) => {
+                let first = stderr.lines().next().map(|line| format!(", after {line:?}"));
+                let message = format!("it ended with {status}{}", first.unwrap_or_default());
+                Err(Fault::new(Kind::Crash, message))
+            }
+            End::OutOfTime => {
+                let time = command.timeout.unwrap_or_default();
+                Err(Fault::new(Kind::Timeout, format!("it was still running after {time:?}")))
+            }
+        };
+        verdict.map_err(|fault| {
             // The command is to blame only if what it was given is right.
             let given = self.read(&text).and_then(|given| expected.check(bench, &given));
-            given.map_or_else(export, |()| fault.in_pass(Some(&command.text())))
+            given.map_or_else(export, |()| fault.in_pass(Some(&command.to_string())))
         })
     }
 
@@ -151,21 +184,20 @@ impl Oracle {
     }
 }
 
-type Check<'a> = &'a dyn Fn(&Module) -> Result<(), Fault>;
-
 /// Gives `None` if a pass refuses the program, as one may that needs another to run first.
 fn optimize(
     module: &Module,
     pipeline: &Pipeline,
-    after_each: Option<Check<'_>>,
+    after_each: &dyn Fn(&Module) -> Result<(), Fault>,
 ) -> Result<Option<Module>, Fault> {
-    let (mut module, mut seen) = (module.clone(), None);
+    let (mut checked, mut module, mut seen) = (fingerprint(module), module.clone(), None);
     let mut watch = |_, module: &Module| {
-        seen = after_each.and_then(|check| check(module).err());
+        // Most passes find nothing to do. What they say about that is not trusted.
+        let before = std::mem::replace(&mut checked, fingerprint(module));
+        seen = if before == checked { None } else { after_each(module).err() };
         seen.as_ref().map_or(Ok(()), |_| Err(Diagnostic::new(Loc::UNKNOWN, "")))
     };
-    let after_pass = after_each.is_some().then_some(&mut watch as _);
-    let mut manager = Manager { after_pass, ..Manager::default() };
+    let mut manager = Manager { after_pass: Some(&mut watch), ..Manager::default() };
     let outcome = Fault::catch(|| Ok(manager.run(pipeline, &mut module)));
     match outcome.map_err(|panic| panic.in_pass(manager.running))? {
         Ok(()) => Ok(Some(module)),

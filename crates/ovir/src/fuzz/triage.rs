@@ -2,6 +2,7 @@
 
 use super::optimizer::random_steps;
 use super::{Campaign, Effort, Fault, Finding, Kind, Optimizer, Oracle};
+use crate::command::quoted;
 use crate::{CostSource, Error, Format, RuleSource, Workbench};
 use clap::ValueEnum;
 use ovir_ir::Module;
@@ -97,8 +98,8 @@ impl Campaign {
             Optimizer::Pipeline(text) => add("-p", text.clone()),
             Optimizer::RandomPipelines => {}
             Optimizer::External(command) => {
-                add("--against", command.text());
-                add("--timeout", command.timeout.as_secs_f64().to_string());
+                add("--against", command.to_string());
+                command.timeout.inspect(|time| add("--timeout", time.as_secs_f64().to_string()));
             }
         }
         add("--emit", name(self.format));
@@ -118,6 +119,7 @@ impl Campaign {
         settings.disabled.iter().for_each(|rule| add("--disable-rule", rule.clone()));
         let is_random = matches!(optimizer, Optimizer::RandomPipelines);
         flags.extend(is_random.then(|| "--random-pipelines".into()));
+        flags.extend(self.uses_jit.then(|| "--jit".into()));
         flags.extend((!settings.rules.is_empty()).then(|| "--unchecked".into()));
         flags.extend((!settings.default_rules).then(|| "--no-default-rules".into()));
         flags
@@ -142,10 +144,4 @@ pub(crate) fn size(module: &Module) -> usize {
 
 fn name(format: Format) -> String {
     format.to_possible_value().expect("no format is hidden").get_name().into()
-}
-
-/// Words as a shell would need them.
-pub(crate) fn quoted<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.join(words.into_iter().map(String::as_str)).expect("only a NUL is ever refused")
 }

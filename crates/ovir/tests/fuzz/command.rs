@@ -117,8 +117,46 @@ fn another_optimizer_is_judged() {
 
 #[cfg(unix)]
 #[test]
-fn a_command_that_hangs_is_stopped() {
+fn a_command_that_hangs_is_stopped_with_all_that_it_started() {
     let folder = folder_with("p.bril", "@main {}");
-    let json = result(&folder, "ovir fuzz p.bril --against 'sleep 60' --timeout 0.05", 1);
+    let command = "sh -c '(sleep 0.5; touch survivor) & sleep 60'";
+    let json =
+        result(&folder, &format!("ovir fuzz p.bril --timeout 0.05 --against {command:?}"), 1);
     assert_eq!(json["findings"][0]["kind"], "timeout");
+    std::thread::sleep(std::time::Duration::from_millis(700));
+    assert!(!folder.path().join("survivor").exists());
+}
+
+#[test]
+fn a_false_rule_is_named_though_no_union_shows_it() {
+    for rule in [
+        "(mul ?x 0) => ?x",
+        "(slt ?x #c) => (sle ?x (sub #c 1))",
+        "(mem.lea (mem.lea ?p (sub 1 ?i)) ?i) => ?p",
+        "(mem.load (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q)",
+        "(mem.store ?m ?p (mem.load ?m ?q)) => ?m",
+    ] {
+        let folder = folder_with("r.rules", &format!("rule r: {rule}"));
+        let line =
+            "ovir fuzz -O1 --no-default-rules --unchecked --rules r.rules --size 1 --count 60";
+        assert_eq!(result(&folder, line, 1)["findings"][0]["rule"], "r", "{rule}");
+    }
+}
+
+#[test]
+fn true_rules_about_memory_are_not_blamed() {
+    let rules = "
+        rule forward: (mem.load (mem.store ?m ?p ?v) ?p) => ?v
+        rule pass: (mem.load (mem.store ?m ?p ?v) ?q) => (mem.load ?m ?q) if (mem.disjoint ?p ?q)
+        rule idle: (mem.store ?m ?p (mem.load ?m ?p)) => ?m
+        rule undo: (mem.lea (mem.lea ?p ?i) (sub 0 ?i)) => ?p";
+    let folder = folder_with("r.rules", rules);
+    let line = "ovir fuzz -O1 --no-default-rules --rules r.rules --size 1 --count 30";
+    let json = result(&folder, line, 0);
+    assert!(["forward", "idle", "undo"].iter().all(|&rule| json["rules"][rule] != 0), "{json}");
+}
+
+#[test]
+fn native_code_agrees() {
+    result(&tempfile::tempdir().unwrap(), "ovir fuzz --jit --size 2 --count 10", 0);
 }
