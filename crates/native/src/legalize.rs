@@ -28,6 +28,10 @@ use rustc_hash::FxHashMap;
 /// a hidden parameter does not stand in the way of tail calls.
 const RESULTS_IN_REGISTERS: usize = 2;
 
+/// Likewise for parameters of each of the two classes, in a module that has tail calls. LLVM 22 loses
+/// the arguments that a tail call passes on the stack.
+const PARAMS_IN_REGISTERS: usize = 6;
+
 struct Legalizer<'a> {
     module: &'a Module,
     symbols: Symbols<'a>,
@@ -46,6 +50,7 @@ struct Legalizer<'a> {
     /// The highest rank that a buffer of unknown rank can have.
     max_rank: usize,
     globals_hold_numbers: bool,
+    has_tail_calls: bool,
     /// See [`cycles`].
     cycles: Vec<usize>,
 }
@@ -76,6 +81,7 @@ impl Program {
             releaser: None,
             max_rank: memory::max_rank(module),
             globals_hold_numbers: TailCalls::globals_hold_numbers(module),
+            has_tail_calls: module.functions.iter().any(|f| f.walk().any(|at| f.is_tail_call(at))),
             cycles: cycles(module, &symbols),
             symbols,
         };

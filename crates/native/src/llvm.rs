@@ -138,7 +138,7 @@ impl Writer<'_> {
         emit!(self.out, "\ndefine internal void @ovir.start() {{");
         emit!(self.out, "  call {}void {start}()\n  ret void\n}}", self.convention);
 
-        emit!(self.out, "\ndefine i32 @main(i32 %argc, ptr %argv) {{\n  call void @ovir.open()");
+        emit!(self.out, "\ndefine i32 @main(i32 %argc, ptr %argv) {{");
         emit!(self.out, "  %given = sub i32 %argc, 1\n  %count = sext i32 %given to i64");
         emit!(self.out, "  %fits = icmp eq i64 %count, {}", usage.params.len());
         emit!(self.out, "  br i1 %fits, label %argument0, label %miscounted\nmiscounted:");

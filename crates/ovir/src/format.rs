@@ -5,7 +5,7 @@ use ovir_saturate::Measure;
 use std::path::Path;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, clap::ValueEnum)]
 pub enum Format {
     /// Ovir's own dialects, in MLIR's syntax (.ovir)
     Ovir,
@@ -15,6 +15,8 @@ pub enum Format {
     Bril,
     /// Bril JSON (.json)
     BrilJson,
+    /// LLVM IR of a whole program, for output only (.ll)
+    Llvm,
 }
 
 impl Format {
@@ -25,6 +27,7 @@ impl Format {
             "mlir" => Some(Self::Mlir),
             "bril" => Some(Self::Bril),
             "json" => Some(Self::BrilJson),
+            "ll" => Some(Self::Llvm),
             _ => None,
         }
     }
@@ -35,7 +38,7 @@ impl Format {
 
     pub(crate) fn target(self) -> Arc<dyn Target> {
         match self {
-            Self::Ovir => Arc::new(Native),
+            Self::Ovir | Self::Llvm => Arc::new(Native),
             Self::Mlir => Arc::new(ovir_mlir::Upstream),
             Self::Bril | Self::BrilJson => Arc::new(ovir_bril::Bril),
         }

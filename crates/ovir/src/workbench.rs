@@ -67,6 +67,11 @@ impl Workbench {
         passes.try_for_each(|pass| self.catalog.add_pass(pass).map_err(taken))
     }
 
+    /// A workbench that reads what this one does, and keeps the texts to itself.
+    pub(crate) fn reader(&self) -> Self {
+        Self { registry: self.registry.clone(), ..Self::new() }
+    }
+
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
@@ -114,6 +119,10 @@ impl Workbench {
             Format::Ovir | Format::Mlir => ovir_mlir::read(source, &self.registry),
             Format::Bril => ovir_bril::read_text(source, &mut self.sources),
             Format::BrilJson => ovir_bril::read_json(source, &mut self.sources),
+            Format::Llvm => {
+                let why = format!("cannot read {}: Ovir only writes LLVM IR", source.name());
+                return Err(Error::unlocated(why));
+            }
         }?)
     }
 
@@ -124,7 +133,7 @@ impl Workbench {
         format: Format,
         options: PrintOptions,
     ) -> Result<String, Error> {
-        if format != Format::Ovir {
+        if !matches!(format, Format::Ovir | Format::Llvm) {
             self.lower(&mut module, Purpose::Export, format)?;
         }
         Ok(match format {
@@ -139,6 +148,10 @@ impl Workbench {
             Format::Mlir => ovir_mlir::write(module, &self.registry, options, &self.sources)?,
             Format::Bril => ovir_bril::write_text(&module)?,
             Format::BrilJson => ovir_bril::write_json(&module)?,
+            Format::Llvm => {
+                let entry = module.entry.as_str();
+                self.native(module, entry)?.to_llvm(&self.sources)
+            }
         })
     }
 
@@ -156,6 +169,17 @@ impl Workbench {
         let program = Program::new(&module).map_err(Stop::CannotRun)?;
         let entry = program.entry(entry).map_err(Stop::CannotRun)?;
         entry.run(&entry.parse_args(args).map_err(Stop::CannotRun)?, limits, out)
+    }
+
+    /// Makes a verified module ready for the [JIT](ovir_native::Jit), from the function `entry`.
+    pub fn native(
+        &self,
+        mut module: Module,
+        entry: &str,
+    ) -> Result<ovir_native::Program, Diagnostic> {
+        module.start_at(entry);
+        self.lower(&mut module, Purpose::Native, Format::Llvm)?;
+        ovir_native::Program::new(&module, entry)
     }
 
     /// Lowers the newest dialect first, since it may be built on any that came before it.

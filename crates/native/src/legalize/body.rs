@@ -5,14 +5,14 @@
 //! meaning becomes a failure, as it does in the interpreter, and what only it leads to is left out.
 
 use super::builder::{Builder, word};
-use super::{Legalizer, RESULTS_IN_REGISTERS, named};
+use super::{Legalizer, named};
 use crate::failure::Failure;
 use crate::machine::{self, Block, Call, End, Expr, GREATER, Kind, Operand, Order, Program, Shown};
 use cranelift_entity::SecondaryMap;
 use ovir_flow::{Flow, Loops, Segment};
 use ovir_interp::{Limit, Stop, TailCalls, is_runnable};
 use ovir_ir::{Choice, Counter, Diagnostic, Domain, Edge, Function, Inst, Meaning, Prim, Pure};
-use ovir_ir::{ResultTerms, Scalar, Symbol, SymbolDef, Term, Transfer, Type, Value, attr};
+use ovir_ir::{ResultTerms, Scalar, SymbolDef, Term, Transfer, Type, Value, attr};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -36,11 +36,7 @@ pub(super) struct Body<'a, 'm> {
 
 pub(super) fn legalize(all: &mut Legalizer, index: usize) -> machine::Function {
     let f = &all.module.functions[index];
-    let (params, results) = f.signature();
-    let mut results = all.kinds(results.iter().copied());
-    results.truncate(RESULTS_IN_REGISTERS);
-    let name = f.name().map_or("", Symbol::as_str);
-    let (mut b, params) = Builder::new(name, &all.kinds(params.iter().copied()), results);
+    let (mut b, params) = all.enter(f);
     if f.entry(f.body()).is_none() {
         all.fail(&mut b, Stop::bodiless(f.loc(f.root()), f.name()).into(), &[]);
         return b.function;
@@ -254,7 +250,7 @@ impl Body<'_, '_> {
     fn tail_call(&mut self, inst: Inst) -> Result<(), Failure> {
         let (call, _) = self.callee(inst)?;
         self.release_chain();
-        self.b.end(End::TailCall(call));
+        self.all.tail_call(&mut self.b, call);
         Ok(())
     }
 

@@ -1,12 +1,12 @@
 //! Passes values through [`Program::WORDS`]: a run's arguments and results, the values that a
-//! failure shows, and the results of a call for which there are no registers.
+//! failure shows, and the arguments and results of a call for which there are no registers.
 
 use super::builder::{Builder, word};
-use super::{Legalizer, RESULTS_IN_REGISTERS};
+use super::{Legalizer, PARAMS_IN_REGISTERS, RESULTS_IN_REGISTERS};
 use crate::failure::Failure;
 use crate::machine::{Call, End, Inst, Kind, Operand, Program, Shown};
 use ovir_ir::Prim::{Bitcast, SResize, UResize};
-use ovir_ir::Type;
+use ovir_ir::{Function, Scalar, Symbol, Type};
 
 impl Builder {
     /// The word that is shown for a value of type `ty`, whose first part is `a`.
@@ -28,7 +28,7 @@ impl Builder {
     }
 
     fn with_bits(&mut self, bits: Operand, kind: Kind) -> Operand {
-        let fitted = self.fitting(bits, ovir_ir::Scalar::Int(kind.width() as u8));
+        let fitted = self.fitting(bits, Scalar::Int(kind.width() as u8));
         self.convert(Bitcast, fitted, kind)
     }
 }
@@ -75,23 +75,67 @@ impl Legalizer<'_> {
         b.end(End::Fail(failure.into(), shown.iter().map(|&(ty, _)| Shown::of(ty)).collect()));
     }
 
+    /// Reads the values of these kinds that [`Self::spill`] wrote.
+    fn unspill(&mut self, b: &mut Builder, kinds: &[Kind]) -> Vec<Operand> {
+        let read = |(index, &kind)| {
+            let bits = self.read_word(b, index);
+            b.with_bits(bits, kind)
+        };
+        kinds.iter().enumerate().map(read).collect()
+    }
+
+    /// Leaves the first `near` values, and writes the others to memory.
+    fn spill(&mut self, b: &mut Builder, values: &mut Vec<Operand>, near: usize) {
+        for (index, value) in values.drain(near.min(values.len())..).enumerate() {
+            let bits = b.bits_of(value);
+            self.write_word(b, index, bits);
+        }
+    }
+
+    /// How many of these parameters are passed as such.
+    fn near_params(&self, kinds: impl ExactSizeIterator<Item = Kind>) -> usize {
+        let (all, mut counts) = (kinds.len(), [0; 2]);
+        let fits = |kind: &Kind| {
+            let count = &mut counts[usize::from(kind.scalar().is_float())];
+            *count += 1;
+            *count <= PARAMS_IN_REGISTERS
+        };
+        if self.has_tail_calls { kinds.take_while(fits).count() } else { all }
+    }
+
+    /// A builder for `f`, and the parts of its parameters.
+    pub(super) fn enter(&mut self, f: &Function) -> (Builder, Vec<Operand>) {
+        let (params, results) = f.signature();
+        let [params, mut results] = [params, results].map(|it| self.kinds(it.iter().copied()));
+        results.truncate(RESULTS_IN_REGISTERS);
+        let (near, far) = params.split_at(self.near_params(params.iter().copied()));
+        let (mut b, mut params) = Builder::new(f.name().map_or("", Symbol::as_str), near, results);
+        params.extend(self.unspill(&mut b, far));
+        (b, params)
+    }
+
+    fn pass(&mut self, b: &mut Builder, mut call: Call) -> Call {
+        let near = self.near_params(call.args.iter().map(|arg| arg.kind()));
+        self.spill(b, &mut call.args, near);
+        call
+    }
+
     pub(super) fn call(&mut self, b: &mut Builder, call: Call, results: &[Kind]) -> Vec<Operand> {
+        let call = self.pass(b, call);
         let (near, far) = results.split_at(results.len().min(RESULTS_IN_REGISTERS));
         let (values, mut results) = b.given(near);
         b.push(Inst::Call(call, values));
-        for (index, &kind) in far.iter().enumerate() {
-            let bits = self.read_word(b, index);
-            results.push(b.with_bits(bits, kind));
-        }
+        results.extend(self.unspill(b, far));
         results
     }
 
+    pub(super) fn tail_call(&mut self, b: &mut Builder, call: Call) {
+        let call = self.pass(b, call);
+        b.end(End::TailCall(call));
+    }
+
     pub(super) fn ret(&mut self, b: &mut Builder, mut results: Vec<Operand>) {
-        let far = results.split_off(results.len().min(RESULTS_IN_REGISTERS));
-        for (index, result) in far.into_iter().enumerate() {
-            let bits = b.bits_of(result);
-            self.write_word(b, index, bits);
-        }
+        self.spill(b, &mut results, RESULTS_IN_REGISTERS);
         b.end(End::Return(results));
     }
 }

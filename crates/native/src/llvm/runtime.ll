@@ -4,13 +4,10 @@ declare noalias ptr @malloc(i64)
 declare noalias ptr @calloc(i64, i64)
 declare void @free(ptr)
 declare void @exit(i32) noreturn
-declare ptr @fdopen(i32, ptr)
+declare i32 @dup2(i32, i32)
 declare i32 @fflush(ptr)
-declare i32 @ferror(ptr)
-declare i32 @fputc(i32, ptr)
-declare i32 @fputs(ptr, ptr)
-declare i64 @fwrite(ptr, i64, i64, ptr)
-declare i32 @fprintf(ptr, ptr, ...)
+declare i32 @putchar(i32)
+declare i32 @printf(ptr, ...)
 declare void @perror(ptr)
 declare i64 @strlen(ptr)
 declare i64 @strspn(ptr, ptr)
@@ -25,9 +22,7 @@ declare ptr @llvm.stacksave.p0()
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 
-@ovir.out = internal global ptr null
 @ovir.stack = internal global i64 0
-@ovir.w = private constant [2 x i8] c"w\00"
 @ovir.true = private constant [5 x i8] c"true\00"
 @ovir.false = private constant [6 x i8] c"false\00"
 @ovir.0 = private constant [2 x i8] c"0\00"
@@ -41,24 +36,9 @@ declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 @ovir.unwritten = private constant [41 x i8] c"error: cannot write the program's output\00"
 @ovir.no_stack = private constant [33 x i8] c"error: out of memory for a stack\00"
 
-define internal void @ovir.open() {
-  %out = call ptr @fdopen(i32 1, ptr @ovir.w)
-  store ptr %out, ptr @ovir.out
-  %is_closed = icmp eq ptr %out, null
-  br i1 %is_closed, label %closed, label %done
-closed:
-  call void @perror(ptr @ovir.unwritten)
-  call void @exit(i32 2)
-  unreachable
-done:
-  ret void
-}
-
 ; Gives the exit status.
 define internal i32 @ovir.close() {
-  %out = load ptr, ptr @ovir.out
-  call i32 @fflush(ptr %out)
-  %error = call i32 @ferror(ptr %out)
+  %error = call i32 @fflush(ptr null)
   %is_written = icmp eq i32 %error, 0
   br i1 %is_written, label %done, label %failed
 failed:
@@ -68,32 +48,39 @@ done:
   ret i32 0
 }
 
-; All that is printed from here on goes to standard error, if there is one.
+; All that is printed from here on goes to standard error, whose name in C differs between libraries.
 define internal void @ovir.begin_error() cold noinline {
-  %out = load ptr, ptr @ovir.out
-  call i32 @fflush(ptr %out)
-  %errors = call ptr @fdopen(i32 2, ptr @ovir.w)
-  %is_closed = icmp eq ptr %errors, null
-  %next = select i1 %is_closed, ptr %out, ptr %errors
-  store ptr %next, ptr @ovir.out
+  call i32 @fflush(ptr null)
+  call i32 @dup2(i32 2, i32 1)
   ret void
 }
 
 define internal void @ovir.text(ptr %text, i64 %length) noinline {
-  %out = load ptr, ptr @ovir.out
-  call i64 @fwrite(ptr %text, i64 1, i64 %length, ptr %out)
+entry:
+  br label %look
+look:
+  %at = phi i64 [0, %entry], [%next, %write]
+  %is_done = icmp eq i64 %at, %length
+  br i1 %is_done, label %done, label %write
+write:
+  %place = getelementptr i8, ptr %text, i64 %at
+  %byte = load i8, ptr %place
+  %code = zext i8 %byte to i32
+  call i32 @putchar(i32 %code)
+  %next = add i64 %at, 1
+  br label %look
+done:
   ret void
 }
 
 define internal void @ovir.string(ptr %text) {
-  %out = load ptr, ptr @ovir.out
-  call i32 @fputs(ptr %text, ptr %out)
+  %length = call i64 @strlen(ptr %text)
+  call void @ovir.text(ptr %text, i64 %length)
   ret void
 }
 
 define internal void @ovir.print_integer(i64 %word) noinline {
-  %out = load ptr, ptr @ovir.out
-  call i32 (ptr, ptr, ...) @fprintf(ptr %out, ptr @ovir.decimal, i64 %word)
+  call i32 (ptr, ...) @printf(ptr @ovir.decimal, i64 %word)
   ret void
 }
 
@@ -120,8 +107,7 @@ define internal void @ovir.print_float(i64 %word) noinline {
   %digits = select i1 %is_extreme, ptr @ovir.scientific, ptr @ovir.fixed
   %number = select i1 %is_infinite, ptr %infinity, ptr %digits
   %format = select i1 %is_nan, ptr @ovir.nan, ptr %number
-  %out = load ptr, ptr @ovir.out
-  call i32 (ptr, ptr, ...) @fprintf(ptr %out, ptr %format, double %x)
+  call i32 (ptr, ...) @printf(ptr %format, double %x)
   ret void
 }
 
@@ -138,7 +124,6 @@ define internal i32 @ovir.tail(i32 %code) {
 
 define internal void @ovir.print_character(i64 %word) noinline {
 entry:
-  %out = load ptr, ptr @ovir.out
   %code = trunc i64 %word to i32
   %tail = call i32 @ovir.tail(i32 %code)
   %bits = mul i32 %tail, 6
@@ -151,7 +136,7 @@ entry:
 write:
   %byte = phi i32 [%first, %entry], [%next, %more]
   %left = phi i32 [%bits, %entry], [%rest, %more]
-  call i32 @fputc(i32 %byte, ptr %out)
+  call i32 @putchar(i32 %byte)
   %is_last = icmp eq i32 %left, 0
   br i1 %is_last, label %done, label %more
 more:

@@ -28,6 +28,9 @@ pub struct Opt {
     /// The output's format [default: that of OUT's extension, else the input's]
     #[arg(long, value_name = "FORMAT")]
     emit: Option<Format>,
+    /// The function at which the program starts, which stays even if it is private
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    entry: String,
     /// Print what each pass and rule did
     #[arg(long)]
     stats: bool,
@@ -177,6 +180,7 @@ impl Job<'_> {
 
     fn transform(&mut self, bench: &mut Workbench, source: &Source) -> Result<String, Error> {
         let mut module = self.phases.time("parse", || bench.parse(source, self.from))?;
+        module.start_at(&self.flags.entry);
         self.phases.time("verify", || ovir_flow::verify(&module))?;
         let count = |module: &Module| if self.flags.stats { module.op_count() } else { 0 };
         self.op_counts[0] += count(&module);

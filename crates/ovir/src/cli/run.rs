@@ -3,16 +3,19 @@
 use super::flags::{OptimizeFlags, input_format};
 use super::output;
 use crate::{Error, Format, Workbench};
-use ovir_interp::{Limits, Stop};
+use ovir_interp::{Limits, Outcome, Stop};
 use ovir_ir::Module;
+use ovir_native::{Jit, JitOptions};
 use ovir_pass::Manager;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Engine {
-    /// The reference interpreter
+    /// The reference interpreter, which checks every access to memory
     Interp,
+    /// Native code from Cranelift, which checks none: a bad access may crash, or go unnoticed
+    Jit,
 }
 
 #[derive(clap::Args)]
@@ -28,9 +31,12 @@ pub struct Run {
     /// The function to start at
     #[arg(long, value_name = "NAME", default_value = "main")]
     entry: String,
-    /// What runs the program
+    /// What runs the program. Only the interpreter checks accesses to memory
     #[arg(long, default_value = "interp")]
     engine: Engine,
+    /// Let Cranelift's own optimizer run too, with `--engine jit`
+    #[arg(long)]
+    cranelift_opt: bool,
     /// End with `total_dyn_inst: N` on standard error
     #[arg(long)]
     profile: bool,
@@ -49,7 +55,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
-        let Engine::Interp = self.engine;
+        self.check_flags()?;
         let module = self.module(bench)?;
         let args: Vec<_> = self.args.iter().map(String::as_str).collect();
         let limits = Limits {
@@ -58,12 +64,15 @@ impl Run {
             memory: self.max_memory.saturating_mul(1 << 20),
         };
         let mut out = BufWriter::new(std::io::stdout().lock());
-        let outcome =
-            bench.run(module, &self.entry, &args, &limits, &mut out).and_then(|outcome| {
-                outcome.results.iter().try_for_each(|result| writeln!(out, "{result}"))?;
-                out.flush()?;
-                Ok(outcome)
-            });
+        let outcome = match self.engine {
+            Engine::Interp => bench.run(module, &self.entry, &args, &limits, &mut out),
+            Engine::Jit => self.jit(bench, module, &limits, &mut out),
+        };
+        let outcome = outcome.and_then(|outcome| {
+            outcome.results.iter().try_for_each(|result| writeln!(out, "{result}"))?;
+            out.flush()?;
+            Ok(outcome)
+        });
         match outcome {
             Ok(outcome) if self.profile => {
                 output::note(format_args!("total_dyn_inst: {}", outcome.executed))
@@ -78,16 +87,44 @@ impl Run {
         Ok(())
     }
 
+    fn check_flags(&self) -> Result<(), Error> {
+        let uncounted = |flag| {
+            format!("`{flag}` needs `--engine interp`: native code does not count instructions")
+        };
+        Err(Error::unlocated(match self.engine {
+            Engine::Jit if self.profile => uncounted("--profile"),
+            Engine::Jit if self.max_steps.is_some() => uncounted("--max-steps"),
+            Engine::Interp if self.cranelift_opt => "`--cranelift-opt` needs `--engine jit`".into(),
+            _ => return Ok(()),
+        }))
+    }
+
+    fn jit(
+        &self,
+        bench: &Workbench,
+        module: Module,
+        limits: &Limits,
+        out: &mut dyn Write,
+    ) -> Result<Outcome, Stop> {
+        let program = bench.native(module, &self.entry).map_err(Stop::CannotRun)?;
+        let args = program.parse_args(&self.args).map_err(Stop::CannotRun)?;
+        let options = JitOptions { optimize: self.cranelift_opt };
+        let results =
+            Jit::new(&program, options).map_err(Stop::CannotRun)?.run(&args, limits, out)?;
+        Ok(Outcome { results, executed: 0 })
+    }
+
     fn module(&self, bench: &mut Workbench) -> Result<Module, Error> {
         let format = input_format(self.from, &self.file);
+        let target = if self.engine == Engine::Jit { Format::Llvm } else { format };
         let pipeline =
-            self.optimize.is_given().then(|| self.optimize.pipeline(bench, format)).transpose()?;
+            self.optimize.is_given().then(|| self.optimize.pipeline(bench, target)).transpose()?;
         let source = bench.load(&self.file)?;
         let mut module = bench.read(&source, format)?;
         let Some(pipeline) = pipeline.filter(|pipeline| !pipeline.is_empty()) else {
             return Ok(module);
         };
-        module.entry = ovir_ir::Symbol::new(&self.entry);
+        module.start_at(&self.entry);
         let mut manager = Manager::default();
         manager.run(&pipeline, &mut module)?;
         output::warnings(&manager.report, bench.sources());
