@@ -16,6 +16,11 @@ macro_rules! library {
     }};
 }
 
+/// `libm`'s gives a number for some operands below -1.
+fn acosh(x: f64) -> f64 {
+    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
+}
+
 ops! {
     EXP = library!("exp", "e to a power.", f64::exp);
     EXP2 = library!("exp2", "2 to a power.", f64::exp2);
@@ -35,7 +40,7 @@ ops! {
     COSH = library!("cosh", "Hyperbolic cosine.", f64::cosh);
     TANH = library!("tanh", "Hyperbolic tangent.", f64::tanh);
     ASINH = library!("asinh", "Inverse hyperbolic sine.", libm::asinh);
-    ACOSH = library!("acosh", "Inverse hyperbolic cosine.", libm::acosh);
+    ACOSH = library!("acosh", "Inverse hyperbolic cosine.", acosh);
     ATANH = library!("atanh", "Inverse hyperbolic tangent.", libm::atanh);
     ERF = library!("erf", "Error function.", libm::erf);
     ERFC = library!("erfc", "One less the error function.", libm::erfc);
