@@ -107,7 +107,10 @@ impl Compiler {
         };
         let compile = || match self {
             Self::Command(command) => {
-                let (given, start) = (source()?, Instant::now());
+                // Even to write Bril removes copies, which is the command's own work.
+                let given =
+                    if to == program.format { program.source.text().into() } else { source()? };
+                let start = Instant::now();
                 let text = filter(command, &given).map_err(Score::wrong)?;
                 Ok(Compiled {
                     text,

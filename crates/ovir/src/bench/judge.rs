@@ -41,7 +41,8 @@ impl Judge {
     }
 
     pub fn read_back(&self, bench: &Workbench, text: &str) -> Result<Module, Fault> {
-        let module = bench.reader().read_text("<optimized>", text, self.format);
+        // Under the source's name, it finds what that imports.
+        let module = bench.reader().read_text(self.program.source.name(), text, self.format);
         module.map_err(|why| Fault::new(Kind::InvalidIr, why))
     }
 

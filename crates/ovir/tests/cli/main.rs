@@ -1,5 +1,8 @@
 //! The command's dealings with files, streams and statuses. What it prints is tested in `files/`.
 
+mod bench;
+mod saved;
+
 use std::fs;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
@@ -39,7 +42,7 @@ impl Folder {
 
     fn spawn(&self, args: &str) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ovir"));
-        command.args(args.split_whitespace()).current_dir(&self.0);
+        command.args(shlex::split(args).unwrap()).current_dir(&self.0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
