@@ -7,10 +7,12 @@
 //! | [`memory`] | Buffers, slots, allocations and globals |
 //! | [`integers`], [`floats`] | The primitives at every width |
 //! | [`words`] | How values pass through memory to and from the outside |
+//! | [`exits`] | Which floats get a new register after a loop |
 //! | [`builder`] | What folds on the way |
 
 mod body;
 mod builder;
+mod exits;
 mod floats;
 mod integers;
 mod memory;

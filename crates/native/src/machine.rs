@@ -169,6 +169,8 @@ pub enum Expr {
     /// - `FRem` and `Library` are on `F64`, and comparisons and `FRound` do not occur.
     Apply(Prim, SmallVec<[Operand; 3]>),
     Compare(Comparison),
+    /// The same float, in a register of its own.
+    Fresh(Operand),
     /// `base + index * scale`. If it `is_inside`, both addresses are in one allocation.
     Offset {
         base: Operand,

@@ -236,6 +236,10 @@ impl Speller<'_> {
             Expr::Given => unreachable!("no instruction defines a given value"),
             Expr::Apply(prim, ref args) => self.apply(prim, kind, args),
             Expr::Compare(comparison) => self.compare(comparison),
+            Expr::Fresh(float) => {
+                let float = self.get(float);
+                self.b.ins().bor(float, float)
+            }
             Expr::Offset { base, index, scale, .. } => self.offset(base, index, scale),
             Expr::Load(address, bytes) => {
                 let (base, offset) = self.place(address);

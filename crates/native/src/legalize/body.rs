@@ -5,7 +5,7 @@
 //! meaning becomes a failure, as it does in the interpreter, and what only it leads to is left out.
 
 use super::builder::{Builder, word};
-use super::{Legalizer, named};
+use super::{Legalizer, exits, named};
 use crate::failure::Failure;
 use crate::machine::{self, Block, Call, End, Expr, GREATER, Kind, Operand, Order, Program, Shown};
 use cranelift_entity::SecondaryMap;
@@ -13,7 +13,7 @@ use ovir_flow::{Flow, Loops, Segment};
 use ovir_interp::{Limit, Stop, TailCalls, is_runnable};
 use ovir_ir::{Choice, Counter, Diagnostic, Domain, Edge, Function, Inst, Meaning, Prim, Pure};
 use ovir_ir::{ResultTerms, Scalar, SymbolDef, Term, Transfer, Type, Value, attr};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 /// The registers of a value: a number or an address, and then a buffer's sizes.
@@ -29,6 +29,11 @@ pub(super) struct Body<'a, 'm> {
     /// The slot with the first link of the chain of slots that are on the heap, if there are any.
     pub chain: Option<Operand>,
     index: usize,
+    segment: Segment,
+    /// See [`exits::leaving`].
+    leaving: SecondaryMap<Segment, Vec<Value>>,
+    /// The copy of each of those, which serves below its segment.
+    copies: FxHashMap<Value, (Segment, Operand)>,
     tail_calls: TailCalls<'m>,
     blocks: SecondaryMap<Segment, Option<Block>>,
     pending: Vec<(Segment, Block)>,
@@ -42,13 +47,17 @@ pub(super) fn legalize(all: &mut Legalizer, index: usize) -> machine::Function {
         return b.function;
     }
     let flow = &Flow::new(f);
+    let (loops, entry) = (Loops::new(flow), flow.reverse_postorder()[0]);
     let mut body = Body {
+        segment: entry,
+        leaving: exits::leaving(f, flow, &loops),
+        copies: FxHashMap::default(),
         tail_calls: TailCalls::new(f, all.globals_hold_numbers),
         all,
         b,
         f,
         flow,
-        loops: Loops::new(flow),
+        loops,
         parts: SecondaryMap::new(),
         chain: None,
         index,
@@ -56,7 +65,7 @@ pub(super) fn legalize(all: &mut Legalizer, index: usize) -> machine::Function {
         pending: Vec::new(),
     };
     body.start_chain();
-    body.segment(flow.reverse_postorder()[0], &params);
+    body.segment(entry, &params);
     while let Some((segment, block)) = body.pending.pop() {
         body.b.depth = body.loops.depth(segment);
         let params = body.b.begin(block, &body.kinds(flow.params(f, segment)));
@@ -70,13 +79,22 @@ impl Body<'_, '_> {
         self.all.kinds(self.f.types(values))
     }
 
+    pub fn parts(&self, value: Value) -> &[Operand] {
+        match self.copies.get(&value) {
+            Some((home, copy)) if self.flow.dominates(*home, self.segment) => {
+                std::slice::from_ref(copy)
+            }
+            _ => &self.parts[value],
+        }
+    }
+
     /// The first part of `value`.
     pub fn get(&self, value: Value) -> Operand {
-        self.parts[value][0]
+        self.parts(value)[0]
     }
 
     fn spread(&self, values: &[Value]) -> Vec<Operand> {
-        values.iter().flat_map(|&value| &self.parts[value]).copied().collect()
+        values.iter().flat_map(|&value| self.parts(value)).copied().collect()
     }
 
     fn bind(&mut self, values: &[Value], mut parts: &[Operand]) {
@@ -92,7 +110,11 @@ impl Body<'_, '_> {
 
     fn segment(&mut self, segment: Segment, params: &[Operand]) {
         let f = self.f;
+        self.segment = segment;
         self.bind(self.flow.params(f, segment), params);
+        for value in std::mem::take(&mut self.leaving[segment]) {
+            self.copies.insert(value, (segment, self.b.fresh(self.get(value))));
+        }
         for &inst in self.flow.insts(f, segment) {
             let transfer = f.transfer(inst);
             let is_last = transfer.is_some() || self.tail_calls.ends_frame(inst);
@@ -148,7 +170,7 @@ impl Body<'_, '_> {
     fn eval(&mut self, term: &Term, inst: Inst, part: usize, result: Type) -> Operand {
         let scalar = |ty: Type| ty.scalar().unwrap_or(Scalar::Int(64));
         let operand = |&value: &Value| {
-            let parts = &self.parts[value];
+            let parts = self.parts(value);
             (*parts.get(part).unwrap_or(&parts[0]), scalar(self.f.ty(value)))
         };
         let operands: SmallVec<[_; 3]> = self.f.operands(inst).iter().map(operand).collect();
@@ -332,6 +354,9 @@ impl Body<'_, '_> {
             self.release_chain();
             return self.all.ret(&mut self.b, args);
         };
+        if self.loops.depth(segment) < self.b.depth {
+            args.iter_mut().for_each(|arg| *arg = self.b.fresh(*arg));
+        }
         let block = *self.blocks[segment].get_or_insert_with(|| {
             let block = self.b.block();
             self.pending.push((segment, block));

@@ -298,6 +298,14 @@ impl Builder {
         self.push(Inst::Store { address, value, bytes });
     }
 
+    /// `a` in a register of its own, if it is a float that takes one.
+    pub fn fresh(&mut self, a: Operand) -> Operand {
+        match a {
+            Operand::Value(_, kind @ (Kind::F32 | Kind::F64)) => self.define(kind, Expr::Fresh(a)),
+            _ => a,
+        }
+    }
+
     /// `a` in a kind that has arithmetic.
     pub fn widened(&mut self, a: Operand) -> Operand {
         if a.kind() == Kind::Bool { self.convert(UResize, a, Kind::I32) } else { a }

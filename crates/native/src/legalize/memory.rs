@@ -123,7 +123,7 @@ impl Body<'_, '_> {
             }
             Memory::Store => {
                 let (cell, bytes) = self.place(&operands[1..]);
-                for (part, &value) in (0..).zip(&self.parts[operands[0]]) {
+                for (part, value) in (0..).zip(Parts::from(self.parts(operands[0]))) {
                     let address = self.b.offset(cell, word(part), 8, true);
                     self.b.store(address, value, bytes);
                 }
@@ -150,7 +150,7 @@ impl Body<'_, '_> {
     }
 
     fn sizes(&self, buffer: Value) -> Vec<Operand> {
-        shape(self.f.ty(buffer), &self.parts[buffer][1..])
+        shape(self.f.ty(buffer), &self.parts(buffer)[1..])
     }
 
     /// The address of a pointer's cell or of a buffer's element, and the bytes of each part there.

@@ -218,6 +218,7 @@ impl Writer<'_> {
                 let op = if order == Order::Float { "fcmp" } else { "icmp" };
                 format!("{op} {test} {}, {}", self.typed(a), self.operand(b))
             }
+            Expr::Fresh(float) => self.apply(Prim::Bitcast, kind, &[float]),
             Expr::Offset { base, index, scale, is_inside } => {
                 let flag = if is_inside { "inbounds " } else { "" };
                 format!("getelementptr {flag}[{scale} x i8], {}", self.all_typed(&[base, index]))
