@@ -6,6 +6,7 @@ mod mixed;
 pub mod peers;
 mod strains;
 mod text;
+pub mod versus_c;
 
 pub use front_end::{Control, FrontEndModule, front_end_module};
 pub use mixed::mixed_module;

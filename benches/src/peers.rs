@@ -3,7 +3,7 @@
 use ovir::{Format, Workbench};
 use std::error::Error;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -21,11 +21,18 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// `ovir opt` with `flags`, from `input` to `output`.
-    pub fn ovir(&self, flags: &[&str], input: &Path, output: &Path) -> Outcome<Command> {
+    /// `ovir` with the subcommand `name`.
+    pub fn subcommand(&self, name: &str) -> Outcome<Command> {
         let beside = std::env::current_exe()?.with_file_name("ovir");
         let mut command = Command::new(self.ovir.as_ref().unwrap_or(&beside));
-        command.arg("opt").args(flags).arg(input).arg("-o").arg(output);
+        command.arg(name);
+        Ok(command)
+    }
+
+    /// `ovir opt` with `flags`, from `input` to `output`.
+    pub fn ovir(&self, flags: &[&str], input: &Path, output: &Path) -> Outcome<Command> {
+        let mut command = self.subcommand("opt")?;
+        command.args(flags).arg(input).arg("-o").arg(output);
         Ok(command)
     }
 
@@ -54,16 +61,19 @@ impl Tools {
     }
 }
 
-/// Runs a command that must succeed, and gives what it wrote to standard error.
-pub fn run(command: &mut Command) -> Outcome<String> {
+/// Runs a command that must succeed.
+pub fn output(command: &mut Command) -> Outcome<Output> {
     let program = command.get_program().display().to_string();
     let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    if output.status.success() {
-        Ok(messages)
-    } else {
-        Err(format!("{program} failed: {messages}").into())
+    if !output.status.success() {
+        return Err(format!("{program} failed: {}", String::from_utf8_lossy(&output.stderr)).into());
     }
+    Ok(output)
+}
+
+/// The same, and gives what it wrote to standard error.
+pub fn run(command: &mut Command) -> Outcome<String> {
+    Ok(String::from_utf8_lossy(&output(command)?.stderr).into_owned())
 }
 
 /// Runs a command for at most `limit`. Gives its exit status, or `None` if it had to be stopped.

@@ -1,22 +1,21 @@
 //! Times Ovir's native code beside `clang -O3` on C that is translated from the same Bril.
 //!
-//! Only the processor time of execution counts. In each round every contender runs over and over for at least 100 ms in one
-//! process, and its figure is the fastest of all its runs. Every run's output is checked.
+//! Only the processor time of execution counts. In each round every contender runs over and over for
+//! at least 100 ms in one process, and its figure is the fastest of all its runs. Every run's output is
+//! checked.
 
 use clap::Parser;
 use ovir::interp::Limits;
 use ovir::native::{Jit, JitOptions};
 use ovir::{Format, Settings, Workbench};
+use ovir_benches::peers::{Outcome, output};
+use ovir_benches::versus_c::{Kernels, check_output};
 use rustix::time::{ClockId, clock_gettime};
-use std::error::Error;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
 #[global_allocator]
 static ALLOCATOR: ovir::cli::Allocator = ovir::cli::Allocator;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ROUND_SECONDS: f64 = 0.1;
 
@@ -45,19 +44,14 @@ int main(int argc, char **argv) {
   }
 }"#;
 
+/// Times `--emit llvm` and the JIT beside optimized C.
 #[derive(Parser)]
-struct Args {
-    /// Bril programs that take no arguments, each with its `.out` beside it
-    #[arg(required = true)]
-    programs: Vec<PathBuf>,
-    /// A translator of Bril on standard input to C
-    #[arg(long)]
-    bril2c: PathBuf,
-    #[arg(long, default_value = "clang")]
-    clang: PathBuf,
+struct Flags {
+    #[command(flatten)]
+    kernels: Kernels,
     #[arg(short = 'p', long, default_value = "O2")]
     pipeline: String,
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// Let Cranelift's own optimizer run too
     #[arg(long)]
@@ -71,12 +65,12 @@ enum Contender {
 
 impl Contender {
     /// What one round printed, and the seconds of each of its runs.
-    fn round(&mut self) -> Result<(Vec<u8>, Vec<f64>)> {
+    fn round(&mut self) -> Outcome<(Vec<u8>, Vec<f64>)> {
         match self {
             Self::Executable(path) => {
-                let output = succeed(Command::new(path).arg(ROUND_SECONDS.to_string()))?;
+                let output = output(Command::new(path).arg(ROUND_SECONDS.to_string()))?;
                 let times = str::from_utf8(&output.stderr)?.lines().map(|line| Ok(line.parse()?));
-                Ok((output.stdout, times.collect::<Result<_>>()?))
+                Ok((output.stdout, times.collect::<Outcome<_>>()?))
             }
             Self::Jit(jit) => {
                 let (mut printed, mut times, end) = (Vec::new(), Vec::new(), now() + ROUND_SECONDS);
@@ -97,31 +91,18 @@ fn now() -> f64 {
     time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
 }
 
-fn succeed(command: &mut Command) -> Result<Output> {
-    let output = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    match output.status.success() {
-        true => Ok(output),
-        false => {
-            Err(format!("{command:?} failed\n{}", String::from_utf8_lossy(&output.stderr)).into())
-        }
-    }
-}
-
-impl Args {
-    fn build(&self, source: &Path, text: &str, flags: &[&str]) -> Result<Contender> {
-        let (driver, built) = (source.with_file_name("driver.c"), source.with_extension("out"));
-        fs::write(&driver, DRIVER)?;
-        fs::write(source, text)?;
-        let mut clang = Command::new(&self.clang);
-        clang.args(["-O3", "-w", "-fwrapv", "-ffp-contract=off"]).args(flags);
-        succeed(clang.args([source, &driver]).args(["-lm", "-o"]).arg(&built))?;
-        Ok(Contender::Executable(built))
-    }
-
+impl Flags {
     /// C, Ovir's LLVM IR, C without vectors, and the JIT.
-    fn contenders(&self, program: &Path, folder: &Path) -> Result<[Contender; 4]> {
-        let c = succeed(Command::new(&self.bril2c).stdin(File::open(program)?))?.stdout;
-        let c = String::from_utf8(c)?.replace("int main(", "int program(");
+    fn contenders(&self, program: &Path, folder: &Path) -> Outcome<[Contender; 4]> {
+        let driver = folder.join("driver.c");
+        std::fs::write(&driver, DRIVER)?;
+        let build = |name: &str, text: &str, flags: &[&str]| {
+            let flags =
+                [&["-O3", driver.to_str().ok_or("a path is not UTF-8")?][..], flags].concat();
+            self.kernels.build(&folder.join(name), text, &flags).map(Contender::Executable)
+        };
+        // Only `main` may fall off its end.
+        let c = self.kernels.to_c(program)?.replace("int main(", "int program(");
         let c = format!("{}return 0; }}", c.trim_end().trim_end_matches('}'));
 
         let mut bench = Workbench::new();
@@ -133,46 +114,30 @@ impl Args {
         let llvm = native.to_llvm(bench.sources()).replace("i32 @main(", "i32 @program(");
         Ok([
             // Ovir's `main` flushes its output, and the JIT does not.
-            self.build(&folder.join("vector.c"), &c, &["-DFLUSH"])?,
-            self.build(&folder.join("ovir.ll"), &llvm, &[])?,
-            self.build(&folder.join("scalar.c"), &c, &["-fno-vectorize", "-fno-slp-vectorize"])?,
+            build("vector.c", &c, &["-DFLUSH"])?,
+            build("ovir.ll", &llvm, &[])?,
+            build("scalar.c", &c, &["-fno-vectorize", "-fno-slp-vectorize"])?,
             Contender::Jit(Jit::new(&native, JitOptions { optimize: self.cranelift_opt })?.into()),
         ])
     }
 
-    fn milliseconds(&self, program: &Path) -> Result<[f64; 4]> {
-        let (folder, expected) = (tempfile::tempdir()?, fs::read(program.with_extension("out"))?);
+    fn seconds(&self, program: &Path) -> Outcome<[[f64; 2]; 2]> {
+        let folder = tempfile::tempdir()?;
         let mut contenders = self.contenders(program, folder.path())?;
-        let mut best = [f64::INFINITY; 4];
+        let mut best = [[f64::INFINITY; 2]; 2];
         for _ in 0..self.rounds {
-            for (contender, best) in contenders.iter_mut().zip(&mut best) {
+            for (contender, best) in contenders.iter_mut().zip(best.as_flattened_mut()) {
                 let (printed, times) = contender.round()?;
-                if printed != expected.repeat(times.len()) {
-                    return Err(format!("{} printed the wrong thing", program.display()).into());
-                }
-                *best = times.iter().fold(*best, |best, time| best.min(1e3 * time));
+                check_output(program, &printed, times.len())?;
+                *best = times.into_iter().fold(*best, f64::min);
             }
         }
         Ok(best)
     }
 }
 
-fn main() -> Result<()> {
-    let args = Args::parse();
-    println!("| Program | C, ms | LLVM, ms | Ratio | Scalar C, ms | JIT, ms | Ratio |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
-    let mut means = [1.0; 2];
-    for program in &args.programs {
-        let [c, llvm, scalar, jit] = args.milliseconds(program)?;
-        let ratios @ [of_llvm, of_jit] = [llvm / c, jit / scalar];
-        let name = program.file_stem().unwrap_or_default().display();
-        println!(
-            "| {name} | {c:.3} | {llvm:.3} | {of_llvm:.2} | {scalar:.3} | {jit:.3} | {of_jit:.2} |"
-        );
-        for (mean, ratio) in means.iter_mut().zip(ratios) {
-            *mean *= ratio.powf(1.0 / args.programs.len() as f64);
-        }
-    }
-    println!("| Geometric mean | | | {:.2} | | | {:.2} |", means[0], means[1]);
-    Ok(())
+fn main() -> Outcome<()> {
+    let flags = Flags::parse();
+    let pairs = [["C", "`--emit llvm`"], ["C without vectors", "JIT"]];
+    flags.kernels.tabulate(pairs, |program| flags.seconds(program))
 }
