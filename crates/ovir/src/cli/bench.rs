@@ -76,10 +76,11 @@ impl Bench {
         let mut format = self.emit;
         if contenders.iter().any(|it| matches!(it.method, Method::Command(_))) {
             command::watch_for_interrupt()?;
-            // A command reads one format, which is not Ovir's own.
-            let own = inputs[0].format;
-            let is_shared = own != Format::Ovir && inputs.iter().all(|it| it.format == own);
-            format.get_or_insert(if is_shared { own } else { Format::Mlir });
+            // A command reads one format, which is not Ovir's own. The last wins a tie.
+            let count = |format: &Format| inputs.iter().filter(|it| it.format == *format).count();
+            let commonest =
+                [Format::BrilJson, Format::Bril, Format::Mlir].into_iter().max_by_key(count);
+            format = format.or(commonest);
         }
         let repeats = if self.no_time { 0 } else { self.repeats.into() };
         let limits = ovir_interp::Limits { steps: self.max_steps, ..Default::default() };

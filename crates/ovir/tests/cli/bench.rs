@@ -116,6 +116,16 @@ fn each_way_for_a_command_to_go_wrong_is_told_apart() {
     assert_note(&folder.ovir(slow).lines(1)[1], Some(false), "timeout");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_command_gets_the_format_of_most_programs() {
+    let folder = Folder::new();
+    ["a.bril", "b.bril"].iter().for_each(|name| folder.write(name, COUNT));
+    folder.write("saved.json", "{}");
+    let lines = folder.ovir("bench . -O0 --against 'sed /unused/d' --no-time --json").lines(0);
+    assert_eq!(column(&lines[..4], "dynamic_ops"), json!([20, 19, 20, 19]));
+}
+
 #[test]
 fn what_a_format_cannot_hold_is_skipped() {
     let folder = Folder::new();
