@@ -4,10 +4,11 @@
 A benchmark must print its `.out` in the count of its `.prof`. Optimized at each level, it must
 print the same under `ovir run`, and as C from a translator that shares no code with Ovir; as C also
 after CPS conversion, renaming and inlining. After each pass alone, and all in random orders, it
-must print the same as native text and as Bril.
+must print the same as native text and as Bril. `ovir bench` must give the count that C gives.
 """
 
 import argparse
+import json
 import re
 import statistics
 import sys
@@ -106,6 +107,8 @@ class Judge:
                 interpreted = self.interpret(program, text)
                 expect_same(f"the count at {level}", str(interpreted), str(counts[text]))
             self.ratios[level][program.stem] = counts[text] / before
+        measured = json.loads(output(self.ovir, "bench", level, program, "--no-time", "--json"))
+        expect_same("the count of `ovir bench`", str(measured["dynamic_ops"]), str(counts[text]))
         for pipeline in THOROUGH:
             with after(pipeline):
                 self.compile_and_run(program, output(self.ovir, "opt", "-p", pipeline, program))
