@@ -121,7 +121,7 @@ fn a_cost_file_changes_the_chosen_form() {
 
 #[test]
 fn the_tutorial_shows_what_its_commands_print() {
-    let tutorial = text_of("../docs/tutorial.md");
+    let tutorial = text_of("../docs/tutorial.md") + &text_of("../docs/benchmarking.md");
     let blocks = tutorial.split("```console").skip(1).filter_map(|rest| rest.split("```").next());
     let steps: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert_eq!(steps.len(), tutorial.matches("\n$ ").count());
