@@ -4,7 +4,10 @@
 A benchmark must print its `.out` in the count of its `.prof`. Optimized at each level, it must
 print the same under `ovir run`, and as C from a translator that shares no code with Ovir; as C also
 after CPS conversion, renaming and inlining. After each pass alone, and all in random orders, it
-must print the same as native text and as Bril.
+must print the same as native text and as Bril. A second `standardize` must leave its text alone.
+
+For each folder and level it prints the geometric mean and the worst of the ratios of executed
+instructions to the original's, and the ratio of the total sizes.
 """
 
 import argparse
@@ -36,6 +39,8 @@ from harness import (
 
 # Bril's checker rejects a `main` that returns a value, but Ovir runs one.
 ACCEPTED = {"mainret.bril"}
+# A lower ratio counts as this, so that a few programs which fold away do not carry the mean.
+FLOOR = 0.2
 
 
 def arguments(program: Path) -> list[str]:
@@ -55,13 +60,37 @@ def count(profile: str) -> int:
     return int(found[1])
 
 
+def size(text: str) -> int:
+    """How many instructions a program has."""
+    return re.sub(r"'\\?.'|#.*|\bfrom\s+\"[^;]*;", "", text).count(";")
+
+
+@dataclass
+class Result:
+    """What optimizing made of one benchmark."""
+
+    program: Path
+    # Its executed instructions, over those of the original.
+    ratio: float
+    size: int
+
+
+def figures(results: list[Result]) -> str:
+    mean = statistics.geometric_mean(max(result.ratio, FLOOR) for result in results)
+    worst = max(results, key=lambda result: (result.ratio, result.program))
+    original = sum(size(recorded(result.program, ".bril")) for result in results)
+    return (
+        f"executes {mean:.4f} of the instructions; worst {worst.ratio:.4f} ({worst.program.stem}); "
+        f"size {sum(result.size for result in results) / original:.3f}"
+    )
+
+
 @dataclass
 class Judge:
     ovir: Path
     bril2c: Path
     cc: Path
-    # By level, each program's executed instructions after optimizing over those before.
-    ratios: dict[str, dict[str, float]] = field(default_factory=lambda: {o: {} for o in LEVELS})
+    results: dict[str, list[Result]] = field(default_factory=lambda: {o: [] for o in LEVELS})
 
     def interpret(self, program: Path, text: str | None = None, form: str = "bril") -> int:
         """Runs `program`, or `text` in its place, and gives the count of instructions."""
@@ -105,7 +134,10 @@ class Judge:
                 counts[text] = self.compile_and_run(program, text)
                 interpreted = self.interpret(program, text)
                 expect_same(f"the count at {level}", str(interpreted), str(counts[text]))
-            self.ratios[level][program.stem] = counts[text] / before
+            self.results[level].append(Result(program, counts[text] / before, size(text)))
+        standardize = partial(output, self.ovir, "opt", "-p", "standardize")
+        named = standardize(program)
+        expect_same("standardized again", standardize("--from", "bril", "-", stdin=named), named)
         for pipeline in THOROUGH:
             with after(pipeline):
                 self.compile_and_run(program, output(self.ovir, "opt", "-p", pipeline, program))
@@ -126,14 +158,11 @@ class Judge:
         if result.returncode not in (1, 2) or not is_located:
             raise Failure(f"no located error, and status {result.returncode}\n{result.stderr}")
 
-    def summarize(self) -> None:
-        for level, ratios in self.ratios.items():
-            if ratios:
-                mean = statistics.geometric_mean(ratios.values())
-                worst, name = max((ratio, name) for name, ratio in ratios.items())
-                print(
-                    f"{level} executes {mean:.4f} of the instructions; worst {worst:.4f} ({name})"
-                )
+    def summarize(self, folders: list[Path]) -> None:
+        for folder in folders:
+            for level, results in self.results.items():
+                if within := [it for it in results if it.program.is_relative_to(folder)]:
+                    print(f"{folder.name} at {level} {figures(within)}")
 
 
 def main() -> int:
@@ -153,7 +182,7 @@ def main() -> int:
         for folder, check in folders
         for program in files(folder, "*.bril")
     }
-    return run_cases(cases, judge.summarize)
+    return run_cases(cases, partial(judge.summarize, args.benchmarks))
 
 
 if __name__ == "__main__":

@@ -99,21 +99,11 @@ struct Parser<'a>(&'a Source);
 impl<'a> Parser<'a> {
     /// A slice of the source, with its location.
     fn located(&self, text: &'a str) -> Name<'a> {
-        Name { text, loc: self.0.loc(text.as_ptr().addr() - self.0.text().as_ptr().addr()) }
+        Name { text, loc: self.0.loc_of(text) }
     }
 
     fn decode<T: Deserialize<'a>>(&self, text: &'a str) -> Parsed<T> {
-        serde_json::from_str(text).map_err(|error| {
-            if error.is_eof() {
-                let end = self.located(&text[text.trim_end().len()..]);
-                return end.error("the JSON ends early; is the file cut short?");
-            }
-            let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let offset = lines_before.map(str::len).sum::<usize>() + error.column().max(1) - 1;
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            self.located(&text[text.floor_char_boundary(offset)..]).error(cause)
-        })
+        serde_json::from_str(text).map_err(|error| self.0.json_error(text, error))
     }
 
     fn name(&self, raw: Raw<'a>) -> Parsed<Name<'a>> {

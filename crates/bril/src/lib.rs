@@ -22,10 +22,35 @@ mod write;
 pub use write::Bril;
 
 use ovir_ir::{Attr, Diagnostic, Module, NamedAttr, Source, Sources};
+use ovir_pass::{Pass, PassDef};
 use rayon::prelude::*;
 
 /// The annotation in which a module keeps the `# ARGS:` comment of its text.
 const ARGS: &str = "bril.args";
+
+/// The annotation that lets the writer reshape a module.
+const TUNE: &str = "bril.tune";
+
+/// The pass that calls [`tune`], if the output `is_bril`.
+pub fn pass(is_bril: bool) -> PassDef {
+    let doc = "Lets the Bril writer move, repeat and share code, so that less of it runs.";
+    PassDef::new("bril-tune", doc, &[], move |_| {
+        Pass::module(move |module, _| Ok((is_bril && tune(module)).into()))
+    })
+}
+
+/// Marks `module` so that writing it may move and repeat code, and give private functions more
+/// parameters. Says whether the mark is new.
+pub fn tune(module: &mut Module) -> bool {
+    let root = module.shell.root();
+    let attrs = module.shell.attrs(root).clone();
+    let mark = NamedAttr { name: TUNE, value: Attr::Unit, is_property: false };
+    let is_new = !attrs.has(TUNE);
+    if is_new {
+        module.shell.set_attrs(root, attrs.iter().cloned().chain([mark]).collect());
+    }
+    is_new
+}
 
 /// Reads Bril text. Imported files are sought beside the source's name, and join `sources`.
 pub fn read_text(source: &Source, sources: &mut Sources) -> Result<Module, Diagnostic> {

@@ -6,35 +6,51 @@
 //! | --- | --- |
 //! | `select` | Follows each op's `recipe`, and turns all control flow into `jmp` and `br` |
 //! | `prune` | Drops what only served an op that Bril does not write |
+//! | `tidy` | Joins straight runs of blocks, and gives each link of a `br` its own |
+//! | `unroll`* | Doubles a loop whose variable would be copied on every trip |
+//! | `branches`* | Turns `not`, `and` and `or` into control flow |
+//! | `frequency`* | Estimates how often each block runs |
+//! | `sink`* | Moves computations to the paths that need them |
+//! | `strides`* | Reaches evenly spaced offsets with one constant |
+//! | `lend`* | Passes constants as arguments |
+//! | `constants`* | Gives each constant its cheapest `placement` |
 //! | `schedule` | Moves the update of a variable after the reads of its old value |
 //! | `coalesce` | Gives copied values one name where their live `ranges` allow |
 //! | `copies` | Writes the copies that remain, which ends SSA |
-//! | `layout` | Orders blocks so that few jumps are written |
+//! | `layout` | Orders blocks so that few jumps are written, and repeats short `tails` |
+//!
+//! Those with a star reshape the program, and run only on a module that `bril-tune` has marked.
 
+mod branches;
 mod coalesce;
 mod code;
+mod constants;
 mod copies;
+mod frequency;
+mod graph;
 mod layout;
+mod lend;
+mod placement;
 mod prune;
 mod ranges;
 mod recipe;
 mod schedule;
 mod select;
+mod sink;
+mod spelling;
+mod strides;
+mod tails;
+mod tidy;
+mod unroll;
 
 pub use recipe::Bril;
 
 use crate::names::Names;
-use crate::program::{Func, Instr, Line, Name};
-use code::{Code, Label, Var};
-use cranelift_entity::SecondaryMap;
-use layout::Item;
+use crate::program::Func;
+use code::Code;
 use ovir_ir::{Diagnostic, Function, Meaning, Module, Symbol};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use std::borrow::Cow;
-
-/// What each function is called in Bril.
-type FunctionNames = FxHashMap<Option<Symbol>, Cow<'static, str>>;
+use spelling::{FunctionNames, Spelling};
 
 /// Each function as `print` has it.
 pub fn functions(
@@ -51,86 +67,47 @@ pub fn functions(
     let names: FunctionNames =
         symbols.map(|name| (name, taken.identifier(name.map_or("f", Symbol::as_str)))).collect();
 
-    crate::try_each(module.functions.par_iter(), |f| {
-        let mut code = select::select(f)?;
+    let is_tuned = shell.attrs(shell.root()).has(crate::TUNE);
+    let mut codes = crate::try_each(module.functions.par_iter(), |f| {
+        let mut code = Code { is_tuned, ..select::select(f)? };
         prune::prune(&mut code);
+        tidy::tidy(&mut code);
+        if is_tuned {
+            reshape(&mut code);
+        }
+        Ok(code)
+    })?;
+    if is_tuned {
+        lend::lend(module, &mut codes);
+    }
+    let write = |(f, mut code): (&Function, Code)| {
+        if is_tuned {
+            constants::place(&mut code);
+        }
+        schedule::copy_old_values(&mut code);
         schedule::schedule(&mut code);
-        let classes = coalesce::coalesce(&code);
-        copies::leave_ssa(&mut code, &classes);
-        let items = layout::layout(&mut code);
+        let mut classes = coalesce::coalesce(&code);
+        copies::leave_ssa(&mut code, &mut classes);
+        let (order, end) = layout::layout(&mut code, &classes);
 
-        let spelling = Spelling::new(&code, &items, &names);
-        let func = Func {
-            name: Name::new(&names[&f.name()]),
-            params: code.params().iter().map(|&param| spelling.dest(param)).collect(),
-            result: code.result,
-            lines: items.iter().filter_map(|item| spelling.line(item)).collect(),
-        };
+        let spelling = Spelling::new(&code, &order, end, &names);
+        let func = spelling.function(f.name());
         let mut out = String::with_capacity(32 * func.lines.len());
         print(&mut out, &func).expect("writing to a string cannot fail");
-        Ok(out)
-    })
+        out
+    };
+    Ok(module.functions.par_iter().zip(codes).map(write).collect())
 }
 
-/// The names of one function's variables, and of the labels that something goes to.
-struct Spelling<'a> {
-    code: &'a Code<'a>,
-    functions: &'a FunctionNames,
-    vars: SecondaryMap<Var, Option<Cow<'a, str>>>,
-    labels: SecondaryMap<Label, Option<Cow<'a, str>>>,
-}
-
-impl<'a> Spelling<'a> {
-    fn new(code: &'a Code<'a>, items: &[Item], functions: &'a FunctionNames) -> Self {
-        let (mut vars, mut labels) =
-            (SecondaryMap::<_, Option<_>>::new(), SecondaryMap::<_, Option<_>>::new());
-        let (mut var_names, mut label_names) = (Names::default(), Names::default());
-        let steps = items.iter().filter_map(|item| match item {
-            Item::Step(step) => step.dest,
-            _ => None,
-        });
-        for var in code.params().iter().copied().chain(steps) {
-            vars[var]
-                .get_or_insert_with(|| var_names.identifier(code.vars[var].name.unwrap_or("v")));
-        }
-        for item in items {
-            if let Item::Exit(_, targets) = item {
-                for &label in targets {
-                    let name = code.blocks[label].name.unwrap_or("b");
-                    labels[label].get_or_insert_with(|| label_names.identifier(name));
-                }
-            }
-        }
-        Self { code, functions, vars, labels }
+fn reshape(code: &mut Code) {
+    frequency::estimate(code);
+    if unroll::unroll(code) {
+        tidy::tidy(code);
     }
-
-    fn var(&self, var: Var) -> Name<'_> {
-        Name::new(self.vars[var].as_deref().expect("a variable that is read is assigned"))
-    }
-
-    fn dest(&self, var: Var) -> (Name<'_>, ovir_ir::Type) {
-        (self.var(var), self.code.vars[var].ty)
-    }
-
-    fn label(&self, label: Label) -> Option<Name<'_>> {
-        self.labels[label].as_deref().map(Name::new)
-    }
-
-    fn line(&self, item: &Item) -> Option<Line<'_>> {
-        Some(Line::Instr(match item {
-            Item::Label(label) => return self.label(*label).map(Line::Label),
-            Item::Step(step) => Instr {
-                dest: step.dest.map(|dest| self.dest(dest)),
-                args: step.args.iter().map(|&arg| self.var(arg)).collect(),
-                funcs: step.callee.iter().map(|&f| Name::new(&self.functions[&Some(f)])).collect(),
-                value: step.value,
-                ..Instr::new(Name::new(step.opcode.name))
-            },
-            Item::Exit(operand, targets) => Instr {
-                args: operand.iter().map(|&operand| self.var(operand)).collect(),
-                labels: targets.iter().filter_map(|&target| self.label(target)).collect(),
-                ..Instr::new(Name::new(["ret", "jmp", "br"][targets.len()]))
-            },
-        }))
-    }
+    branches::simplify(code);
+    prune::prune(code);
+    tidy::tidy(code);
+    frequency::estimate(code);
+    sink::sink(code);
+    strides::chain_offsets(code);
 }

@@ -11,10 +11,7 @@ const WIDEST_JOIN: usize = 8;
 
 /// The immediate dominator of each of `count` nodes that node 0 reaches, other than node 0.
 /// `edges` are pairs of a target and a source.
-pub(crate) fn immediate_dominators(
-    count: usize,
-    mut edges: Vec<(usize, usize)>,
-) -> Vec<Option<usize>> {
+pub fn immediate_dominators(count: usize, mut edges: Vec<(usize, usize)>) -> Vec<Option<usize>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(count, edges.len());
     (0..count).for_each(|_| _ = graph.add_node(()));
     let join = |graph: &mut DiGraph<(), ()>, sources: &[NodeIndex], target| {

@@ -195,6 +195,7 @@ impl Workbench {
         };
         catalog.add_pass(saturation.into_pass()).map_err(taken)?;
         catalog.add_pass(ovir_simplify::pass()).map_err(taken)?;
+        catalog.add_pass(ovir_bril::pass(format.is_bril())).map_err(taken)?;
         ovir_rewrites::PIPELINES
             .iter()
             .try_for_each(|&named| catalog.add_pipeline(named).map_err(taken))?;

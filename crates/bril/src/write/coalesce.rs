@@ -5,14 +5,14 @@
 //! takes near-linear time.
 //!
 //! The copies of links come before those of `id`: code that was read from Bril then gets its own
-//! variables back, and never runs a copy that its source did not.
+//! variables back, and never runs a copy that its source did not. Last, values that had
+//! one name are joined as if one were a copy of the other, so that they keep it.
 
 use super::code::{Code, Label, Var};
 use super::ranges::Ranges;
 use cranelift_entity::{EntityRef, EntitySet};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashSet;
-use std::cmp::Reverse;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Classes {
     leaders: Vec<usize>,
@@ -31,10 +31,18 @@ impl Classes {
         let start = self.ranges.starts[block];
         self.ranges.of[leader].as_ref().is_some_and(|range| !range.meets(start, start + 1))
     }
+
+    /// Makes the class of `leader` free nowhere.
+    pub fn reserve(&mut self, leader: Var) {
+        self.ranges.of[leader] = None;
+    }
 }
 
 pub fn coalesce(code: &Code) -> Classes {
-    let copies = copies_by_worth(code);
+    let mut copies = copies_by_worth(code);
+    if !code.is_tuned {
+        copies.extend(namesakes(code));
+    }
     let mut copied = EntitySet::with_capacity(code.vars.len());
     copied.extend(copies.iter().flat_map(|&(dest, source)| [dest, source]));
     let mut ranges = Ranges::new(code, &copied);
@@ -62,18 +70,25 @@ pub fn coalesce(code: &Code) -> Classes {
 
 /// The destination and source of each copy.
 fn copies_by_worth(code: &Code) -> Vec<(Var, Var)> {
-    let mut copies = Vec::new();
-    for (from, link) in code.links() {
-        let depth = from.depth.min(code.blocks[link.to].depth);
-        copies.extend(code.bindings(link).map(|copy| (true, depth, copy)));
-    }
+    let (mut passed, mut ids) = (Vec::new(), Vec::new());
     for block in code.blocks.values() {
-        let ids = block.steps.iter().filter_map(|step| step.as_copy());
-        copies.extend(ids.map(|copy| (false, block.depth, copy)));
+        let weigh = |copy| (block.frequency, copy);
+        passed.extend(block.exit.links.iter().flat_map(|link| code.bindings(link)).map(weigh));
+        ids.extend(block.steps.iter().filter_map(|step| step.as_copy()).map(weigh));
     }
     // A copy of a constant is written as that constant, and may well replace it.
-    copies.sort_by_key(|&(is_link, depth, (_, source))| {
-        Reverse((is_link, depth, code.vars[source].constant.is_none()))
-    });
-    copies.into_iter().map(|(_, _, copy)| copy).collect()
+    let varies = |(_, source): (Var, Var)| code.vars[source].constant.is_none();
+    for copies in [&mut passed, &mut ids] {
+        copies.sort_by(|a, b| b.0.total_cmp(&a.0).then(varies(b.1).cmp(&varies(a.1))));
+    }
+    passed.into_iter().chain(ids).map(|(_, copy)| copy).collect()
+}
+
+/// Each variable with the first that has its name and type.
+fn namesakes(code: &Code) -> impl Iterator<Item = (Var, Var)> {
+    let mut firsts = FxHashMap::default();
+    code.blocks.values().flat_map(|block| block.defined()).filter_map(move |var| {
+        let first = *firsts.entry((code.vars[var].name?, code.vars[var].ty)).or_insert(var);
+        (first != var).then_some((var, first))
+    })
 }

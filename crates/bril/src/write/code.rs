@@ -16,29 +16,36 @@ entity_impl!(Var);
 pub struct Label(u32);
 entity_impl!(Label);
 
+/// How often a loop is guessed to run.
+pub const TRIPS: f64 = 8.0;
+
 /// One function. Its first block is the entry, to which nothing jumps.
 #[derive(Default)]
 pub struct Code<'f> {
     pub vars: PrimaryMap<Var, VarData<'f>>,
     pub blocks: PrimaryMap<Label, Basic<'f>>,
     pub result: Option<Type>,
+    /// Whether it may be reshaped and grow, so that less of it runs.
+    pub is_tuned: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct VarData<'f> {
     pub ty: Type,
     pub name: Option<&'f str>,
-    /// Its value, if a `const` defines it.
+    /// Its value, if a `const` defines it or every caller passes the same.
     pub constant: Option<Literal>,
     /// Whether nothing defines it.
     pub is_undefined: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Basic<'f> {
     pub name: Option<&'f str>,
-    /// How many loops hold it, which stands for how often it runs.
+    /// How many loops hold it.
     pub depth: u32,
+    /// How often it is expected to run in one call: by its depth alone, until `frequency` has run.
+    pub frequency: f64,
     pub params: Vec<Var>,
     pub steps: Vec<Step>,
     pub exit: Exit,
@@ -57,7 +64,7 @@ pub struct Step {
 }
 
 /// A `ret`, a `jmp` or a `br`, by its number of links.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Exit {
     /// The condition, or the value to return.
     pub operand: Option<Var>,
@@ -85,8 +92,27 @@ impl<'f> Code<'f> {
         self.vars.push(VarData { ty, name: None, constant: None, is_undefined: false })
     }
 
+    /// A variable that is yet to be defined as `value`.
+    pub fn add_constant(&mut self, value: Literal) -> Var {
+        let var = self.add_var(value.ty());
+        self.vars[var].constant = Some(value);
+        var
+    }
+
+    /// Defines a new variable at the end of a block.
+    pub fn push_constant(&mut self, label: Label, value: Literal) -> Var {
+        let var = self.add_constant(value);
+        self.blocks[label].steps.push(Step::constant(var, value));
+        var
+    }
+
     pub fn add_block(&mut self, depth: u32) -> Label {
-        self.blocks.push(Basic { depth, ..Basic::default() })
+        let frequency = (0..depth.min(64)).fold(1.0, |outer, _| outer * TRIPS);
+        self.blocks.push(Basic { depth, frequency, ..Basic::default() })
+    }
+
+    pub fn targets(&self, label: Label) -> impl Iterator<Item = Label> {
+        self.blocks[label].exit.links.iter().map(|link| link.to)
     }
 
     /// Each parameter that `link` sets, with its argument.
@@ -103,12 +129,6 @@ impl<'f> Code<'f> {
         self.blocks.values().flat_map(|block| &block.steps)
     }
 
-    /// The variable of each read by an instruction, which the argument of a link is not.
-    pub fn reads(&self) -> impl Iterator<Item = Var> {
-        let operands = self.blocks.values().filter_map(|block| block.exit.operand);
-        self.steps().flat_map(|step| step.args.iter().copied()).chain(operands)
-    }
-
     /// Steps that give `var` some value.
     pub fn any_value(&mut self, var: Var) -> Vec<Step> {
         if let Some(zero) = Literal::from_bits(self.vars[var].ty, 0) {
@@ -119,6 +139,35 @@ impl<'f> Code<'f> {
         let (alloc, free) =
             (Step::new("alloc", Some(var), &[one]), Step::new("free", None, &[var]));
         vec![Step::constant(one, Literal::Int(1)), alloc, free]
+    }
+}
+
+impl VarData<'_> {
+    /// The same but for what is known of its value.
+    pub fn unknown(self) -> Self {
+        Self { constant: None, is_undefined: false, ..self }
+    }
+}
+
+impl Basic<'_> {
+    pub fn defined(&self) -> impl Iterator<Item = Var> {
+        self.params.iter().copied().chain(self.steps.iter().filter_map(|step| step.dest))
+    }
+
+    /// The variable of each read by an instruction, which the argument of a link is not.
+    pub fn operands(&self) -> impl Iterator<Item = Var> {
+        self.steps.iter().flat_map(|step| step.args.iter().copied()).chain(self.exit.operand)
+    }
+
+    /// The operands, and the arguments of the links.
+    pub fn reads(&self) -> impl Iterator<Item = Var> {
+        self.operands().chain(self.exit.links.iter().flat_map(|link| link.args.iter().copied()))
+    }
+
+    pub fn reads_mut(&mut self) -> impl Iterator<Item = &mut Var> {
+        let operands = self.steps.iter_mut().flat_map(|step| &mut step.args);
+        let args = self.exit.links.iter_mut().flat_map(|link| &mut link.args);
+        operands.chain(&mut self.exit.operand).chain(args)
     }
 }
 

@@ -4,21 +4,29 @@
 //! left out, and a class is given a value on entry only if something may really read it unassigned.
 
 use super::coalesce::Classes;
-use super::code::{Code, Exit, Label, Link, Step, Var};
+use super::code::{Code, Label, Step, Var};
+use super::tails;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-pub fn leave_ssa(code: &mut Code, classes: &Classes) {
+pub fn leave_ssa(code: &mut Code, classes: &mut Classes) {
     let unassigned = read_unassigned(code, classes);
-    let mut entries = SecondaryMap::<Label, u32>::new();
-    code.links().for_each(|(_, link)| entries[link.to] += 1);
+    unassigned.iter().for_each(|leader| classes.reserve(leader));
     name_classes(code, classes);
     for label in code.blocks.keys() {
         let steps = std::mem::take(&mut code.blocks[label].steps);
-        code.blocks[label].steps =
+        let mut steps: Vec<_> =
             steps.into_iter().filter_map(|s| rename(code, classes, s)).collect();
-        write_links(code, classes, &entries, label);
+        let bindings = code.blocks[label].exit.links.iter().flat_map(|link| code.bindings(link));
+        let copies = bindings.filter_map(|pair| copy(code, classes, pair)).collect();
+        steps.extend(sequence(code, copies));
+        let block = &mut code.blocks[label];
+        block.steps = steps;
+        block.exit.operand = block.exit.operand.map(|operand| classes.leader(operand));
+        block.exit.links.iter_mut().for_each(|link| link.args.clear());
+    }
+    if code.is_tuned {
+        hoist_copies(code, classes);
     }
     let params = &mut code.blocks[Code::entry()].params;
     params.iter_mut().for_each(|param| *param = classes.leader(*param));
@@ -27,7 +35,7 @@ pub fn leave_ssa(code: &mut Code, classes: &Classes) {
     code.blocks[Code::entry()].steps.splice(..0, prologue);
 
     let mut read = EntitySet::with_capacity(code.vars.len());
-    read.extend(code.reads());
+    read.extend(code.blocks.values().flat_map(|block| block.operands()));
     let is_spare =
         |step: &Step| step.value.is_some() && step.dest.is_some_and(|v| !read.contains(v));
     code.blocks.values_mut().for_each(|block| block.steps.retain(|step| !is_spare(step)));
@@ -92,52 +100,42 @@ fn copy(code: &Code, classes: &Classes, (dest, source): (Var, Var)) -> Option<St
 }
 
 fn rename(code: &Code, classes: &Classes, mut step: Step) -> Option<Step> {
-    if let Some(pair) = step.as_copy() {
-        return copy(code, classes, pair);
+    if let Some((dest, source)) = step.as_copy()
+        && (code.is_tuned || !is_written(code, classes, dest, source))
+    {
+        return copy(code, classes, (dest, source));
     }
     step.dest.iter_mut().chain(&mut step.args).for_each(|var| *var = classes.leader(*var));
     Some(step)
 }
 
-/// Writes the copies of each link out of `label`, in a block of their own if need be.
-fn write_links(
-    code: &mut Code,
-    classes: &Classes,
-    entries: &SecondaryMap<Label, u32>,
-    label: Label,
-) {
-    let mut exit = std::mem::take(&mut code.blocks[label].exit);
-    exit.operand = exit.operand.map(|operand| classes.leader(operand));
-    let copies_of =
-        |link| code.bindings(link).filter_map(|pair| copy(code, classes, pair)).collect();
-    let copies: SmallVec<[Vec<Step>; 2]> = exit.links.iter().map(copies_of).collect();
-    let busy_links = copies.iter().filter(|copies| !copies.is_empty()).count();
-
-    for (index, copies) in copies.into_iter().enumerate().filter(|(_, copies)| !copies.is_empty()) {
-        let to = exit.links[index].to;
-        let depth_to = |to: Label| code.blocks[label].depth.min(code.blocks[to].depth);
-        let depth = depth_to(to);
-        // One copy before a `br` costs the other path what a `jmp` would cost this one. A block
-        // that only this link enters needs no `jmp`.
-        let stays = exit.links.get(1 - index).is_none_or(|other| {
-            let is_harmless =
-                |dest| Some(dest) != exit.operand && classes.is_free_at(dest, other.to);
-            let pays = entries[to] > 1 && depth_to(other.to) <= depth;
-            busy_links == 1
-                && pays
-                && matches!(&copies[..], [only] if only.dest.is_some_and(is_harmless))
-        });
-        let steps = sequence(code, copies);
-        if stays {
-            code.blocks[label].steps.extend(steps);
-        } else {
-            let split = code.add_block(depth);
-            code.blocks[split].steps = steps;
-            code.blocks[split].exit = Exit::jump(to.into());
-            exit.links[index] = Link::from(split);
+/// Moves a copy that is alone on a link in front of its `br`, if the link would need a `jmp` and is
+/// the likelier one. The copy then costs the other path what the `jmp` would have cost this one.
+fn hoist_copies(code: &mut Code, classes: &Classes) {
+    let mut busy_jumps = SecondaryMap::<Label, u32>::new();
+    for block in code.blocks.values().filter(|block| !block.steps.is_empty()) {
+        block.exit.as_jump().into_iter().for_each(|to| busy_jumps[to] += 1);
+    }
+    for label in code.blocks.keys() {
+        let exit = &code.blocks[label].exit;
+        let [then, otherwise] = &exit.links[..] else { continue };
+        let pays = |&(link, other): &(Label, Label)| {
+            let block = &code.blocks[link];
+            let ([only], Some(to)) = (&block.steps[..], block.exit.as_jump()) else { return false };
+            let is_harmless = |dest| Some(dest) != exit.operand && classes.is_free_at(dest, other);
+            (only.as_copy().is_some() || only.value.is_some())
+                && only.dest.is_some_and(is_harmless)
+                && block.frequency >= code.blocks[other].frequency
+                && busy_jumps[to] > 1
+                && tails::tail(code, link).is_none()
+        };
+        let sides = [(then.to, otherwise.to), (otherwise.to, then.to)];
+        if let Some((link, _)) = sides.into_iter().find(pays) {
+            let copy = std::mem::take(&mut code.blocks[link].steps);
+            code.blocks[label].steps.extend(copy);
+            code.targets(link).for_each(|to| busy_jumps[to] -= 1);
         }
     }
-    code.blocks[label].exit = exit;
 }
 
 /// Orders copies that are meant to happen at once, so that none overwrites what another still

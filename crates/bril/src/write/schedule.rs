@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 /// Pairs of a block's steps, the first of which should come first.
 type Orderings = Vec<(usize, usize)>;
 
-pub fn schedule(code: &mut Code) {
-    code.blocks.keys().for_each(|label| copy_old_values(code, label));
+/// The web of each variable, by its index.
+pub fn webs(code: &Code) -> Vec<usize> {
     let mut webs = UnionFind::new(code.vars.len());
     for (param, arg) in code.links().flat_map(|(_, link)| code.bindings(link)) {
         // One constant may start many unrelated variables.
@@ -23,8 +23,11 @@ pub fn schedule(code: &mut Code) {
             webs.union(param.index(), arg.index());
         }
     }
-    let webs = webs.into_labeling();
+    webs.into_labeling()
+}
 
+pub fn schedule(code: &mut Code) {
+    let webs = webs(code);
     // For each web, the block and the step that last defined a member.
     let mut latest = vec![None::<(Label, usize)>; code.vars.len()];
     for (label, block) in code.blocks.iter_mut() {
@@ -51,24 +54,36 @@ pub fn schedule(code: &mut Code) {
 
 /// A loop such as `previous = x; x = f(x)` passes the old `x` on, which keeps it live past its
 /// update and costs a second copy. This makes the first copy a step, which can move up.
-fn copy_old_values(code: &mut Code, label: Label) {
-    for index in 0..code.blocks[label].exit.links.len() {
-        let block = &code.blocks[label];
-        let link = &block.exit.links[index];
-        if link.args.len() < 2 {
-            continue;
+pub fn copy_old_values(code: &mut Code) {
+    for label in code.blocks.keys() {
+        // The links of a `br` pass their values from blocks of their own.
+        match &code.blocks[label].exit.links[..] {
+            [then, otherwise] => {
+                [then.to, otherwise.to].into_iter().for_each(|to| copy_before(code, label, to));
+            }
+            _ => copy_before(code, label, label),
         }
-        let passed: FxHashMap<_, _> = code.bindings(link).collect();
-        let olds = link.args.iter().enumerate().filter_map(|(at, &old)| {
+    }
+}
+
+/// Copies in `updater` the old values that the jump of `passer` passes.
+fn copy_before(code: &mut Code, updater: Label, passer: Label) {
+    let [link] = &code.blocks[passer].exit.links[..] else { return };
+    if link.args.len() < 2 {
+        return;
+    }
+    let passed: FxHashMap<_, _> = code.bindings(link).collect();
+    let olds =
+        link.args.iter().enumerate().filter_map(|(at, &old)| {
             Some((*passed.get(&old).filter(|&&new| new != old)?, (at, old)))
         });
-        let by_update: FxHashMap<_, _> = olds.collect();
-        let updates = block.steps.iter().filter_map(|step| by_update.get(&step.dest?).copied());
-        for (at, old) in updates.collect::<Vec<_>>() {
-            let copy = code.vars.push(code.vars[old]);
-            code.blocks[label].steps.push(Step::copy(copy, old));
-            code.blocks[label].exit.links[index].args[at] = copy;
-        }
+    let by_update: FxHashMap<_, _> = olds.collect();
+    let steps = code.blocks[updater].steps.iter();
+    let updates = steps.filter_map(|step| by_update.get(&step.dest?).copied());
+    for (at, old) in updates.collect::<Vec<_>>() {
+        let copy = code.vars.push(code.vars[old]);
+        code.blocks[updater].steps.push(Step::copy(copy, old));
+        code.blocks[passer].exit.links[0].args[at] = copy;
     }
 }
 

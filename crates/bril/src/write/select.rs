@@ -8,10 +8,12 @@ use super::recipe::{self, OPERANDS, Piece};
 use crate::opcode::{Opcode, Slot};
 use crate::program::{Literal, bril_type};
 use cranelift_entity::{EntitySet, SecondaryMap};
+use indexmap::IndexMap;
 use ovir_core::{compare, integer};
 use ovir_flow::{Flow, Loops, Segment};
 use ovir_ir::{Choice, Counter, Destination, Diagnostic, Edge, Function, Inst, Loc, Meaning};
 use ovir_ir::{Memory, Op, Symbol, Transfer, Type, Value, attr};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 type Selected<T = ()> = Result<T, Diagnostic>;
@@ -36,6 +38,7 @@ pub fn select(f: &Function) -> Selected<Code<'_>> {
         labels: SecondaryMap::new(),
         used: EntitySet::new(),
         block: Code::entry(),
+        choices: None,
     };
     selector.used.extend(f.walk().flat_map(|inst| f.operands(inst)).copied());
     let segments = || flow.segments().filter(|&segment| flow.is_reachable(segment));
@@ -62,6 +65,14 @@ struct Selector<'f, 'a> {
     /// The values that are operands of anything.
     used: EntitySet<Value>,
     block: Label,
+    /// Choices that wait for a reader, so that later ones on the same condition share their branch.
+    choices: Option<Choices>,
+}
+
+struct Choices {
+    condition: Var,
+    /// Each result, with its value when the condition holds and when not.
+    arms: IndexMap<Var, [Var; 2], FxBuildHasher>,
 }
 
 /// Values and instructions.
@@ -83,6 +94,10 @@ impl Selector<'_, '_> {
     }
 
     fn push(&mut self, step: Step) {
+        let awaits = |choices: &Choices| step.args.iter().any(|arg| choices.arms.contains_key(arg));
+        if self.choices.as_ref().is_some_and(awaits) {
+            self.write_choices();
+        }
         self.code.blocks[self.block].steps.push(step);
     }
 
@@ -99,6 +114,7 @@ impl Selector<'_, '_> {
                 _ => self.inst(inst)?,
             }
         }
+        self.write_choices();
         Ok(())
     }
 
@@ -169,7 +185,7 @@ impl Selector<'_, '_> {
         let is_unused = f.results(inst).iter().any(|&result| !self.used.contains(result));
         if is_unused && !args.is_empty() && op != &ovir_core::basic::ID {
             let last = self.code.blocks[self.block].steps.last_mut();
-            last.into_iter().for_each(|step| step.is_required = true);
+            last.filter(|step| step.dest == dest).into_iter().for_each(|s| s.is_required = true);
         }
         Ok(())
     }
@@ -194,13 +210,7 @@ impl Selector<'_, '_> {
                     self.push(Step::new(name, dest, &args));
                 }
                 (Piece::Const(value), Some(dest)) => self.define(dest, value),
-                (Piece::Choose(args), Some(dest)) => {
-                    let ([condition, then, otherwise], to) = (args.map(var), self.new_block());
-                    let [then, otherwise] =
-                        [then, otherwise].map(|arg| Link { to, args: vec![arg] });
-                    self.code.blocks[to].params.push(dest);
-                    self.end(Exit::branch(condition, then, otherwise), to);
-                }
+                (Piece::Choose(args), Some(dest)) => self.choose(dest, args.map(var)),
                 (_, None) => unreachable!("a constant or a choice has a result"),
             }
             results.extend(dest);
@@ -213,9 +223,7 @@ impl Selector<'_, '_> {
     }
 
     fn constant(&mut self, value: Literal) -> Var {
-        let var = self.code.add_var(value.ty());
-        self.define(var, value);
-        var
+        self.code.push_constant(self.block, value)
     }
 
     /// Applies `op`, which Bril has for integers, to two of them.
@@ -233,8 +241,26 @@ impl Selector<'_, '_> {
         self.code.add_block(self.code.blocks[self.block].depth)
     }
 
+    fn choose(&mut self, dest: Var, [condition, then, otherwise]: [Var; 3]) {
+        if self.choices.as_ref().is_some_and(|choices| choices.condition != condition) {
+            self.write_choices();
+        }
+        let choices = self.choices.get_or_insert(Choices { condition, arms: IndexMap::default() });
+        let on = |side: usize, var| choices.arms.get(&var).map_or(var, |arms| arms[side]);
+        choices.arms.insert(dest, [on(0, then), on(1, otherwise)]);
+    }
+
+    fn write_choices(&mut self) {
+        let Some(Choices { condition, arms }) = self.choices.take() else { return };
+        let to = self.new_block();
+        self.code.blocks[to].params.extend(arms.keys());
+        let link = |side: usize| Link { to, args: arms.values().map(|arms| arms[side]).collect() };
+        self.end(Exit::branch(condition, link(0), link(1)), to);
+    }
+
     /// Ends the current block, and goes on to fill `next`.
     fn end(&mut self, exit: Exit, next: Label) {
+        self.write_choices();
         self.code.blocks[std::mem::replace(&mut self.block, next)].exit = exit;
     }
 
@@ -246,6 +272,7 @@ impl Selector<'_, '_> {
 
     fn transfer(&mut self, inst: Inst, transfer: &Transfer) -> Selected {
         let f = self.f;
+        self.write_choices();
         let mut exit = match (transfer.choice, &transfer.edges[..]) {
             (Choice::Always, []) => {
                 self.trap();

@@ -4,6 +4,7 @@ mod imports;
 mod random;
 mod reading;
 mod recipes;
+mod tuning;
 mod writing;
 
 use ovir_interp::{Limits, Program, Stop};

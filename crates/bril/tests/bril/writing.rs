@@ -15,7 +15,7 @@ pub fn propagate_copies(module: &mut Module) {
     }
 }
 
-fn check_module(module: &Module, args: &[&str], expected: Expect) {
+pub fn check_module(module: &Module, args: &[&str], expected: Expect) {
     expected.assert_eq(&ovir_bril::write_text(module).unwrap());
     let ((before, _), (after, outcome)) = (run(module, args), run(&rewritten(module), args));
     assert_eq!(before, after);
@@ -43,14 +43,14 @@ fn a_while_loop_runs_no_jump() {
               one: int = const 1;
               done: bool = ge i n;
               more: bool = not done;
-              br more .body .end;
+              br more .body .out;
             .body:
               print i;
               i: int = add i one;
-              done.1: bool = ge i n;
-              more.1: bool = not done.1;
-              br more.1 .body .end;
-            .end:
+              done: bool = ge i n;
+              more: bool = not done;
+              br more .body .out;
+            .out:
             }
         "#]],
     );
@@ -67,15 +67,15 @@ fn the_swap_problem() {
             @main(x: int, y: int) {
               print x y;
               again: bool = gt y x;
-              br again .b .end;
+              br again .b .out;
             .b:
               x.1: int = id x;
               x: int = id y;
               y: int = id x.1;
               print x y;
-              again.1: bool = gt y x;
-              br again.1 .b .end;
-            .end:
+              again: bool = gt y x;
+              br again .b .out;
+            .out:
             }
         "#]],
     );
@@ -96,8 +96,8 @@ fn the_lost_copy_problem() {
             .b:
               x: int = id x.1;
               x.1: int = add x x;
-              again.1: bool = lt x.1 n;
-              br again.1 .b .out;
+              again: bool = lt x.1 n;
+              br again .b .out;
             .out:
               print x;
             }
@@ -140,8 +140,8 @@ fn keeping_the_previous_value_costs_one_copy() {
               previous: int = id x;
               x: int = add x x;
               again: bool = lt x n;
-              br again .loop .end;
-            .end:
+              br again .loop .out;
+            .out:
             }
         "#]],
     );
@@ -182,10 +182,10 @@ fn an_undefined_value_gets_one_only_if_it_is_read() {
               n: int = const 1;
               p: ptr<int> = alloc n;
             .join:
-              br b .use .end;
+              br b .use .out;
             .use:
               free p;
-            .end:
+            .out:
             }
         "#]],
     );
@@ -225,24 +225,24 @@ fn structured_ops_become_branches() {
               one: int = const 1;
               v: bool = lt i p0;
               br v .b .b.1;
+            .b.3:
+              term: int = id p0;
+              sum: int = add sum term;
+              i: int = add i one;
+              v.1: bool = lt i p0;
+              br v.1 .body .b.2;
             .b.4:
               term: int = id i;
               sum: int = add sum term;
               i: int = add i one;
               v.1: bool = lt i p0;
               br v.1 .body .b.2;
-            .b.3:
-              term: int = id p0;
-              sum: int = add sum term;
-              i: int = add i one;
-              v.2: bool = lt i p0;
-              br v.2 .body .b.2;
             .b:
               sum: int = const 0;
             .body:
-              v.3: int = const 2;
-              v.4: bool = eq i v.3;
-              br v.4 .b.3 .b.4;
+              v.2: int = const 2;
+              v.3: bool = eq i v.2;
+              br v.3 .b.3 .b.4;
             .b.1:
               sum: int = const 0;
             .b.2:
@@ -250,6 +250,16 @@ fn structured_ops_become_branches() {
             }
         "#]],
     );
+}
+
+#[test]
+fn written_text_is_written_the_same_again() {
+    let text = "@f(n: int): int { i: int = const 0;
+        .test: old: int = id i; c: bool = lt old n; br c .body .out;
+        .body: i: int = add old n; print old; br c .test .negate;
+        .negate: i: int = sub n i; jmp .done; .out: i: int = const 4; .done: ret i; }";
+    let once = ovir_bril::write_text(&read(text)).unwrap();
+    assert_eq!(ovir_bril::write_text(&read(&once)).unwrap(), once);
 }
 
 #[test]
