@@ -50,6 +50,27 @@ impl Source {
         Loc { offset: self.base + offset.min(self.text.len()) as u32, written: None }
     }
 
+    /// The location of `slice`, which is part of this text.
+    #[inline]
+    pub fn loc_of(&self, slice: &str) -> Loc {
+        self.loc(slice.as_ptr().addr() - self.text.as_ptr().addr())
+    }
+
+    /// Locates what `serde_json` said of `slice`, which is part of this text.
+    pub fn json_error(&self, slice: &str, error: impl ToString) -> Diagnostic {
+        let message = error.to_string();
+        if message.starts_with("EOF while parsing") {
+            let end = self.loc_of(&slice[slice.trim_end().len()..]);
+            return Diagnostic::new(end, "the JSON ends early; is the file cut short?");
+        }
+        let (cause, place) = message.rsplit_once(" at line ").unwrap_or((&message, ""));
+        let (line, column) = place.split_once(" column ").unwrap_or_default();
+        let before = |number: &str| number.parse().map_or(0, |n: usize| n.saturating_sub(1));
+        let lines: usize = slice.split_inclusive('\n').take(before(line)).map(str::len).sum();
+        let offset = slice.floor_char_boundary(lines + before(column));
+        Diagnostic::new(self.loc_of(&slice[offset..]), cause)
+    }
+
     /// The line and the column of the character at `offset`.
     fn line_and_column(&self, offset: u32) -> (usize, usize) {
         let Index { line_starts, continuations } = self.index.get_or_init(|| {

@@ -2,6 +2,7 @@
 
 mod expectations;
 mod explain;
+mod extract;
 mod flags;
 mod fuzz;
 mod list;
@@ -53,6 +54,8 @@ enum Command {
     Reduce(reduce::Reduce),
     /// Combine the results of the shards of a campaign
     Merge(merge::Merge),
+    /// Choose the cheapest terms of an e-graph, counting shared work once
+    Extract(extract::Extract),
     /// List the ops, passes, rules or pipelines
     List(list::List),
 }
@@ -75,6 +78,7 @@ pub fn main(mut bench: Workbench) -> ExitCode {
             Command::Fuzz(fuzz) => fuzz.run(&mut bench).map_err(|error| vec![error]),
             Command::Reduce(reduce) => reduce.run(&mut bench).map_err(|error| vec![error]),
             Command::Merge(merge) => merge.run(&mut bench).map_err(|error| vec![error]),
+            Command::Extract(extract) => extract.run(&mut bench).map_err(|error| vec![error]),
             Command::List(list) => list.run(&mut bench).map_err(|error| vec![error]),
         }),
     };

@@ -40,7 +40,7 @@ pub use settings::{RuleSource, Settings};
 pub use workbench::Workbench;
 
 pub use {
-    ovir_explain as explain, ovir_flow as flow, ovir_interp as interp, ovir_ir as ir,
+    ovir_explain as explain, ovir_extract as extract, ovir_flow as flow, ovir_interp as interp, ovir_ir as ir,
     ovir_pass as pass, ovir_prove as prove, ovir_rules as rules, ovir_saturate as saturate,
     ovir_simplify as simplify, ovir_syntax as syntax,
 };

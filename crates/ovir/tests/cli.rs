@@ -194,3 +194,49 @@ fn lists_name_what_there_is() {
     let again = folder.ovir("list rules --no-default-rules --unchecked --rules all.rules");
     assert_eq!(again.succeeds(), rules);
 }
+
+/// Two roots that could each lean on the other, and a free node that is subsumed.
+const EGRAPH: &str = r#"{"nodes": {
+  "a.0": {"op": "load", "eclass": "a", "cost": 9.5},
+  "a.1": {"op": "copy", "eclass": "a", "children": ["b.0"], "cost": 0.25},
+  "a.2": {"op": "gone", "eclass": "a", "cost": 0, "subsumed": true},
+  "b.0": {"op": "é", "eclass": "b", "cost": 7},
+  "b.1": {"op": "copy", "eclass": "b", "children": ["a.2"]},
+  "c.0": {"op": "loop", "eclass": "c", "children": ["c.0"]}
+}, "root_eclasses": ["a", "b"]}"#;
+
+#[test]
+fn extract_chooses_a_node_for_each_class_that_the_roots_need() {
+    let folder = Folder::new();
+    folder.write("g.json", format!("\u{feff}{}", EGRAPH.replace('\n', "\r\n")));
+    let text = "a\ta.1\t0.25\tcopy\nb\tb.0\t7\té\nDAG cost 7.25";
+    assert_eq!(folder.ovir("extract g.json").succeeds(), format!("{text}\n"));
+    let exact = folder.ovir("extract g.json --exact").succeeds();
+    assert_eq!(exact, format!("{text}, which is optimal\n"));
+
+    let json = folder.ovir("extract g.json --exact --json --root b").succeeds();
+    assert!(json.starts_with(r#"{"dag_cost":7.0,"micros":"#), "{json}");
+    assert!(json.ends_with(",\"optimal\":true,\"choices\":{\"b\":\"b.0\"}}\n"), "{json}");
+
+    let rootless = finish(folder.spawn("extract -"), r#"{"nodes": {}}"#);
+    assert_eq!((rootless.status, &*rootless.stdout), (0, "DAG cost 0\n"));
+    assert!(rootless.stderr.contains("has no roots"));
+}
+
+#[test]
+fn extract_locates_what_is_wrong_with_an_egraph() {
+    let folder = Folder::new();
+    for (old, new, message) in [
+        ("[\"b.0\"]", "[\"b\"]", "g.json:3:54: error: the child `b` is not the id of a node"),
+        ("\"b.1\"", "\"b.0\"", "g.json:6:4: error: the node `b.0` is defined twice"),
+        ("9.5", "-1", "g.json:2:4: error: the node `a.0` has a negative cost"),
+        ("9.5", "\"dear\"", "g.json:2:53: error: invalid type: string \"dear\""),
+        ("\"b\"]}", "\"d\"]}", "error: the root `d` is the class of no node"),
+        ("\"b\"]}", "\"c\"]}", "g.json:7:36: error: the root `c` has no finite term"),
+        ("\"b\"]}", "", "is the file cut short?"),
+        ("\"nodes\"", "\"functions\"", "missing field `nodes`"),
+    ] {
+        folder.write("g.json", EGRAPH.replace(old, new));
+        folder.ovir("extract g.json").fails(2, message);
+    }
+}

@@ -2,7 +2,7 @@
 
 use ovir::interp::Limits;
 use ovir::pass::Manager;
-use ovir::{Format, RuleSource, Settings, Workbench};
+use ovir::{Format, Settings, Workbench};
 use std::path::{Path, PathBuf};
 
 fn example(name: &str) -> PathBuf {
@@ -51,15 +51,11 @@ fn arithmetic(text: &str) -> Vec<&str> {
 
 #[test]
 fn saturation_reaches_what_greedy_rewriting_misses() {
-    let rules = vec![RuleSource::Named(example("beyond-greedy/two.rules"))];
-    let both = Settings { default_rules: false, rules, ..Settings::default() };
-    let first = Settings { disabled: vec!["factor".into()], ..both.clone() };
-    let source = text_of("beyond-greedy/sum.mlir");
-
-    let greedy = optimize(&optimize(&source, &first), &both);
-    assert_eq!(arithmetic(&greedy), ["shli", "muli", "addi"]);
-    let saturated = optimize(&source, &both);
-    assert_eq!(arithmetic(&saturated), ["muli"]);
+    let [(0, greedy), (0, saturated)] = &follow("beyond-greedy")[..] else {
+        panic!("the README has two commands, which succeed")
+    };
+    assert_eq!(arithmetic(greedy), ["shli", "muli", "addi"]);
+    assert_eq!(arithmetic(saturated), ["muli"]);
     assert!(saturated.contains("arith.constant 7 : i32"));
 }
 

@@ -87,6 +87,12 @@ fn a_module_pass_runs_between_the_function_passes_around_it() {
 }
 
 #[test]
+fn a_named_pipeline_hands_its_options_to_its_passes() {
+    check("twice{up-to=2},grow", Ok(["a++", "bbb+"]));
+    check("twice{up-too=2}", Err("`twice` has no option `up-too`; did you mean `up-to`?"));
+}
+
+#[test]
 fn a_fixpoint_runs_until_no_function_changes() {
     check("fixpoint(grow{up-to=4})", Ok(["a+++", "bbb+"]));
     check("fixpoint(fixpoint(grow{up-to=2}),grow{up-to=3}),fixpoint()", Ok(["a++", "bbb"]));

@@ -30,6 +30,9 @@ pub struct ClassData {
     pub constant: Option<u64>,
     /// Where a pointer points, as an index into [`Knowledge::places`].
     pub(crate) place: Option<u32>,
+    /// The earliest segment in which it can be had, by its number in the dominator tree's preorder.
+    /// The segments that a node's operands come from are on one path, so the last has the greatest.
+    pub(crate) since: u32,
     refinements: u8,
     pub(crate) is_contradicted: bool,
 }
@@ -47,7 +50,15 @@ impl Knowledge {
 
 impl ClassData {
     pub(crate) fn new(ty: Type, facts: Option<Facts>) -> Self {
-        Self { ty, facts, constant: None, place: None, refinements: 0, is_contradicted: false }
+        Self {
+            ty,
+            facts,
+            constant: None,
+            place: None,
+            since: 0,
+            refinements: 0,
+            is_contradicted: false,
+        }
     }
 
     #[inline]
@@ -69,6 +80,12 @@ pub(crate) fn evaluate(
         operands.push(egraph[child].data.operand()?);
     }
     Some(term.eval(&mut Abstract, &operands, result))
+}
+
+/// The [`ClassData::since`] that the operands of `node` allow.
+#[inline]
+pub(crate) fn since(egraph: &EGraph, node: &Node) -> u32 {
+    node.children.iter().map(|&child| egraph[child].data.since).max().unwrap_or(0)
 }
 
 fn never_holds(egraph: &EGraph, condition: &Term, node: &Node) -> bool {
@@ -140,12 +157,14 @@ impl egg::Analysis<Node> for Knowledge {
                 .unwrap_or(Facts::unknown(scalar)),
             _ => Facts::unknown(scalar),
         });
-        ClassData { constant: node.constant(), ..ClassData::new(node.head.ty, facts) }
+        let since = since(egraph, node);
+        ClassData { constant: node.constant(), since, ..ClassData::new(node.head.ty, facts) }
     }
 
     fn merge(&mut self, into: &mut ClassData, other: ClassData) -> DidMerge {
         into.constant = into.constant.or(other.constant);
         into.place = into.place.or(other.place);
+        into.since = into.since.min(other.since);
         into.is_contradicted |= other.is_contradicted;
         let (Some(ours), Some(theirs)) = (into.facts, other.facts) else {
             return DidMerge(false, false);

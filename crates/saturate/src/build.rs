@@ -4,10 +4,11 @@ mod calls;
 mod memory;
 mod params;
 
+use crate::analysis::is_safe;
 use crate::language::LEAF;
 use crate::rewrite::Rewriter;
 use crate::script::{Script, Step};
-use crate::{ClassData, Head, Node};
+use crate::{Head, Node};
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 use ovir_alias::{Certainty, Clobbers, Places, State, Summaries};
@@ -106,15 +107,19 @@ impl Builder<'_, '_> {
     }
 
     fn leaf(&mut self, ty: Type, facts: Option<Facts>) -> Id {
+        self.leaf_from(self.here, ty, facts)
+    }
+
+    fn leaf_from(&mut self, from: Segment, ty: Type, facts: Option<Facts>) -> Id {
         if let Some(bits) = facts.and_then(|facts| facts.as_constant()) {
             return self.constant(ty, bits);
         }
         self.leaves += 1;
         let node = Node::atom(&LEAF, ty, self.leaves);
         let class = self.rewriter.add(node);
-        if facts.is_some() {
-            self.rewriter.egraph[class].data = ClassData::new(ty, facts);
-        }
+        let data = &mut self.rewriter.egraph[class].data;
+        data.facts = facts.or(data.facts);
+        data.since = self.flow.preorder_index(from);
         self.rewriter.record(|journal, _| journal.leaves.push((class, facts)));
         class
     }
@@ -142,7 +147,8 @@ impl Builder<'_, '_> {
         if let Some(&class) = self.captures.get(&(value, self.scope)) {
             return class;
         }
-        let class = self.leaf(self.f.ty(value), self.rewriter.egraph[outer].data.facts);
+        let facts = self.rewriter.egraph[outer].data.facts;
+        let class = self.leaf_from(self.scope, self.f.ty(value), facts);
         self.captures.insert((value, self.scope), class);
         self.script.captured.push((value, outer));
         self.script.steps.push(Step::Capture(value, class));
@@ -178,11 +184,23 @@ impl Builder<'_, '_> {
                 Meaning::Memory(_) => (self.rewriter.add(form.clone()), self.here),
                 _ => (self.rewriter.add(form.clone()), sure_from),
             };
+            self.hold_below(floor, class);
             self.script.steps.push(Step::Float { inst, class, form, floor, sure_from });
             class
         };
         self.classes[result] = Some((class, self.scope));
         Some(())
+    }
+
+    /// Records that `class` is not hoisted past `floor`, if it has no form that is safe.
+    fn hold_below(&mut self, floor: Segment, class: Id) {
+        let (egraph, floor) = (&mut self.rewriter.egraph, self.flow.preorder_index(floor));
+        if self.rewriter.weights.at(self.here) > 1
+            && egraph[class].data.since < floor
+            && !egraph[class].nodes.iter().any(|node| is_safe(egraph, node))
+        {
+            egraph[class].data.since = floor;
+        }
     }
 
     /// The head of an instruction that does nothing but give its results.

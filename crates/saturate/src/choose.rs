@@ -1,10 +1,12 @@
 //! Chooses a form for each class, starting from the forms that the source has.
 
-use crate::analysis::may_be_made;
-use crate::extract::{Graph, extract};
+use crate::analysis::{is_safe, may_be_made, since};
+use crate::cost::weighed;
+use crate::rewrite::Rewriter;
 use crate::script::{Script, Step};
 use crate::{CostModel, EGraph, Node};
 use egg::{Id, Language};
+use ovir_extract::{Graph, improve};
 
 pub(crate) struct Choices<'a> {
     egraph: &'a EGraph,
@@ -14,7 +16,8 @@ pub(crate) struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    pub fn new(egraph: &'a EGraph, script: &'a Script, costs: &CostModel) -> Self {
+    /// No choices yet, and the classes in the order of their numbers.
+    fn numbered(egraph: &'a EGraph) -> (Self, Vec<Id>) {
         let ids = (0..egraph.nodes().len()).map(Id::from);
         let classes: Vec<_> = ids.filter(|&id| egraph.find(id) == id).collect();
         let mut choices =
@@ -22,6 +25,25 @@ impl<'a> Choices<'a> {
         for (number, &class) in classes.iter().enumerate() {
             choices.numbers[usize::from(class)] = number;
         }
+        (choices, classes)
+    }
+
+    /// The first form of each class, unless it is a constant. After greedy rewriting no other counts.
+    pub fn oldest(egraph: &'a EGraph) -> Self {
+        let (mut choices, classes) = Self::numbered(egraph);
+        choices.chosen.resize(classes.len(), None);
+        for (id, node) in egraph.nodes().iter().enumerate() {
+            let class = choices.number(Id::from(id));
+            if choices.chosen[class].is_none() || node.constant().is_some() {
+                choices.chosen[class] = Some(node);
+            }
+        }
+        choices
+    }
+
+    pub fn cheapest(rewriter: &'a Rewriter<'_>, script: &'a Script, costs: &CostModel) -> Self {
+        let Rewriter { egraph, weights, .. } = rewriter;
+        let (mut choices, classes) = Self::numbered(egraph);
 
         // A class's first node in the source leads only to classes that came before it.
         let mut first_nodes = vec![None; classes.len()];
@@ -53,9 +75,15 @@ impl<'a> Choices<'a> {
                 seed.is_none_or(|seed| !same_form(egraph, seed, node)) && may_be_made(egraph, node)
             };
             let rivals = class.nodes.iter().filter(|_| atom.is_none()).filter(is_rival);
+            let home = rewriter.home(class.id);
+            let weight = |node| match weights.at(home) {
+                1 => 1,
+                _ if is_safe(egraph, node) => weights.hoisted(since(egraph, node), home),
+                _ => weights.hoisted(since(egraph, node).max(class.data.since), home),
+            };
             for node in seed.into_iter().chain(rivals) {
                 graph.add_node(
-                    costs.of(egraph, node),
+                    weighed(costs.of(egraph, node), weight(node)),
                     node.children.iter().map(|&c| choices.number(c)),
                 );
                 nodes.push(node);
@@ -63,7 +91,7 @@ impl<'a> Choices<'a> {
             graph.close_class();
         }
         choices.chosen =
-            extract(&graph, &roots, seeds).into_iter().map(|node| Some(nodes[node?])).collect();
+            improve(&graph, &roots, seeds).into_iter().map(|node| Some(nodes[node?])).collect();
         choices
     }
 

@@ -1,6 +1,7 @@
 //! What a node costs once it is written out.
 
 use crate::analysis::is_in_range;
+use crate::weights::HEAVIEST;
 use crate::{EGraph, Node};
 use ovir_ir::{Body, Form, Target};
 use ovir_rules::{Costs, Measure};
@@ -17,6 +18,12 @@ const WORK_LIMIT: u64 = 1 << 20;
 /// A cost in units of the measure, unless it is that of what cannot be written.
 pub(crate) fn in_units(cost: u64) -> Option<f64> {
     (cost < UNWRITABLE).then(|| cost as f64 / PARTS as f64)
+}
+
+/// What an op of this cost comes to with its weight. No loop makes up for what cannot be written.
+#[inline]
+pub(crate) fn weighed(cost: u64, weight: u64) -> f64 {
+    cost as f64 * if cost < UNWRITABLE { weight } else { HEAVIEST } as f64
 }
 
 #[derive(Clone)]

@@ -60,6 +60,8 @@ pub enum Limit {
     BackOff,
     /// A growing rule leaves what another rule has just made for the next iteration.
     Deferred,
+    /// Without the option `growing`, a rule of that pack applies only to take work out of a loop.
+    NotHoisting,
 }
 
 /// What time was spent on.

@@ -4,7 +4,8 @@
 //!
 //! 1. `build` walks the dominator tree, adding each floating op and rewriting it at once.
 //! 2. `rewrite` goes on over the whole graph, with one `matcher` for all rules.
-//! 3. `choose` has `extract` pick a node for each class, counting shared work once.
+//! 3. `choose` has `ovir_extract` pick a node for each class, counting shared work once, and
+//!    work in loops by its `weights`.
 //! 4. `plan` serves each value with a form that is in scope, and places the copies.
 //! 5. `emit` writes the plan back into the function.
 //!
@@ -16,7 +17,6 @@ mod callees;
 mod choose;
 mod cost;
 mod emit;
-pub mod extract;
 mod journal;
 mod language;
 mod matcher;
@@ -25,6 +25,7 @@ mod pass;
 mod plan;
 mod rewrite;
 mod script;
+mod weights;
 
 pub use analysis::{ClassData, Knowledge};
 pub use cost::CostModel;

@@ -111,19 +111,21 @@ impl Matcher {
     }
 
     /// Finds the matches at `node`, of class `class`, whose guards are established. Below the root
-    /// it looks at no more than `breadth` nodes of a class.
+    /// it looks at no more than `breadth` nodes of a class. Only the first `count` rules are tried.
     pub fn search(
         &self,
         egraph: &EGraph,
         class: Id,
         node: &Node,
         breadth: usize,
+        count: usize,
         matches: &mut Vec<Match>,
     ) {
         if let Some(state) = self.roots.get(&Shape::of(node)) {
             let mut registers = SmallVec::new();
             registers.push(&egraph[class]);
-            Search { rules: &self.rules, egraph, breadth, registers, matches }.enter(node, state);
+            let rules = &self.rules[..count];
+            Search { rules, egraph, breadth, registers, matches }.enter(node, state);
         }
     }
 }
@@ -252,7 +254,7 @@ impl Search<'_> {
     }
 
     fn accept(&self, accept: &Accept) -> Option<Match> {
-        let rule = &self.rules[accept.rule];
+        let rule = self.rules.get(accept.rule)?;
         let fixed =
             |bound: &TypeBound| if let TypeBound::Fixed(ty) = bound { *ty } else { Type::I1 };
         let mut types: SmallVec<[Type; 3]> = rule.types.iter().map(fixed).collect();

@@ -3,11 +3,12 @@
 use crate::callees::Callees;
 use crate::choose::Choices;
 use crate::plan::Planner;
-use crate::rewrite::{Budget, Rewriter, RuleSet};
+use crate::rewrite::{Budget, Greedy, Rewriter, RuleSet};
+use crate::weights::{Weights, may_hoist};
 use crate::{CostModel, Measure, Observer, Rewrite, Run, build, emit};
 use ovir_alias::Summaries;
-use ovir_flow::Flow;
 use ovir_flow::tokens::by_position;
+use ovir_flow::{Flow, Placement};
 use ovir_ir::{Diagnostic, Function, Staples};
 use ovir_pass::{Changed, Context, OptionDef, Pass, PassDef, Stats};
 use ovir_rules::Rule;
@@ -33,6 +34,11 @@ const GROWING: OptionDef = OptionDef::flag(
     false,
     "Adds the `growing` pack, which reassociates and distributes.",
 );
+const GREEDY: OptionDef = OptionDef::flag(
+    "greedy",
+    false,
+    "Applies the rules destructively: the first that matches wins, and the old form is forgotten.",
+);
 
 /// What every use of the pass in a pipeline shares.
 pub struct Saturation {
@@ -40,7 +46,7 @@ pub struct Saturation {
     pub costs: CostModel,
     /// One about calls fires only on the [subjects](ovir_pass::Findings::subjects) of a run.
     pub rules: Vec<Rule>,
-    /// The rules that the option `growing` adds.
+    /// The rules that the option `growing` adds. Without it they only take work out of loops.
     pub growing_rules: Vec<Rule>,
     pub rewrites: Vec<Rewrite>,
     /// Whether it has only the default rules. They are written so that one sweep finds nearly all
@@ -52,7 +58,9 @@ pub struct Saturation {
 impl Saturation {
     fn compile(&self, is_growing: bool) -> RuleSet {
         let growing = self.growing_rules.iter().filter(|_| is_growing);
-        RuleSet::new(self.rules.iter().chain(growing).cloned().collect(), self.rewrites.clone())
+        let hoisting = self.growing_rules.iter().filter(|rule| !is_growing && may_hoist(rule));
+        let rules = self.rules.iter().chain(growing).cloned().collect();
+        RuleSet::new(rules, hoisting.cloned().collect(), self.rewrites.clone())
     }
 
     pub fn into_pass(self) -> PassDef {
@@ -63,9 +71,9 @@ impl Saturation {
         PassDef::new(
             "saturate",
             doc,
-            &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING],
+            &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING, GREEDY],
             move |options| {
-                let is_growing = options.flag(&GROWING);
+                let (is_growing, is_greedy) = (options.flag(&GROWING), options.flag(&GREEDY));
                 let rules = compiled[usize::from(is_growing)]
                     .get_or_init(|| Arc::new(self.compile(is_growing)));
                 let sweeps_once =
@@ -80,7 +88,10 @@ impl Saturation {
                         matches: options.count(&MATCHES) as usize,
                     },
                     rounds: options.count(&ROUNDS),
-                    observer: self.observer.clone(),
+                    is_greedy,
+                    time_counts: options.context.time_counts,
+                    // What an observer reads is the unions, and greedy rewriting makes none.
+                    observer: self.observer.clone().filter(|_| !is_greedy),
                 };
                 Pass::refining(move |f, summaries, stats| saturator.run(f, summaries, stats))
             },
@@ -95,6 +106,8 @@ pub struct Saturator {
     rules: Arc<RuleSet>,
     budget: Budget,
     rounds: u32,
+    is_greedy: bool,
+    time_counts: bool,
     observer: Option<Arc<dyn Observer>>,
 }
 
@@ -108,9 +121,11 @@ impl Saturator {
                 listed: Arc::default(),
                 target: context.target.clone(),
             },
-            rules: Arc::new(RuleSet::new(Vec::new(), Vec::new())),
+            rules: Arc::new(RuleSet::new(Vec::new(), Vec::new(), Vec::new())),
             budget: Budget { iterations: 0, growth: 1, matches: 1 },
             rounds: 2,
+            is_greedy: false,
+            time_counts: context.time_counts,
             observer: None,
         }
     }
@@ -153,7 +168,10 @@ impl Saturator {
         summaries: &Summaries,
         stats: &mut Stats,
     ) -> Result<Changed, Diagnostic> {
-        let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant);
+        let placement = &Placement::new(flow);
+        let weights = Weights { flow, placement, time_counts: self.time_counts };
+        let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant, weights);
+        rewriter.greedy = self.is_greedy.then(|| Greedy::new(&self.costs));
         rewriter.journal = self.observer.as_ref().map(|_| Box::default());
         rewriter.egraph.analysis.callees = Callees::new(self.rules.callees(), f, summaries);
         let Some(script) = build::build(f, flow, summaries, &mut rewriter) else {
@@ -168,10 +186,13 @@ impl Saturator {
             }
         })?;
         let (egraph, script, costs) = (&rewriter.egraph, &script, &self.costs);
-        let choices = &Choices::new(egraph, script, costs);
+        let choices = &match self.is_greedy {
+            true => Choices::oldest(egraph),
+            false => Choices::cheapest(&rewriter, script, costs),
+        };
         let is_observed = self.observer.is_some();
-        let planner = Planner { f, flow, egraph, script, choices, costs, is_observed };
-        let plan = planner.plan();
+        let planner = Planner { f, flow, egraph, script, choices, costs, weights, is_observed };
+        let plan = if self.is_greedy { planner.follow() } else { planner.plan() };
         if let Some((observer, journal)) = self.observer.as_ref().zip(rewriter.journal.as_ref()) {
             let RuleSet { matcher, native, .. } = &*self.rules;
             observer.observe(&Run {

@@ -10,11 +10,13 @@
 
 use crate::analysis::{is_safe, may_be_made};
 use crate::choose::{Choices, same_form};
+use crate::cost::weighed;
 use crate::script::{Script, Step};
+use crate::weights::Weights;
 use crate::{CostModel, EGraph, Node};
 use cranelift_entity::SecondaryMap;
 use egg::Id;
-use ovir_flow::{Flow, Placement, Segment};
+use ovir_flow::{Flow, Segment};
 use ovir_ir::{Function, Inst, Meaning, Memory, Value};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -79,29 +81,38 @@ pub(crate) struct Planner<'a, 'f> {
     pub script: &'a Script,
     pub choices: &'a Choices<'a>,
     pub costs: &'a CostModel,
+    pub weights: Weights<'a>,
     pub is_observed: bool,
 }
 
 impl<'a> Planner<'a, '_> {
-    /// A plan that costs no more than the source.
+    /// A plan that takes the choices, whatever that costs.
+    pub fn follow(self) -> Plan<'a> {
+        self.serve(true).place(self)
+    }
+
+    /// A plan that costs no more than the source, with each op weighed where it stands.
     pub fn plan(self) -> Plan<'a> {
-        let placement = Placement::new(self.flow);
-        let cost = |node| self.costs.of(self.egraph, node);
-        let best = self.serve(true).place(self, &placement);
+        let cost = |node, place| weighed(self.costs.of(self.egraph, node), self.weights.at(place));
+        let best = self.follow();
         let live = || best.items.iter().filter(|item| item.place.is_some());
         if !live().any(|item| matches!(item.kind, Kind::Made(..))) {
             return best;
         }
         // Extraction pays for a class once, but scopes can force several copies of it.
-        let source = self.script.steps.iter().filter_map(|step| match step {
-            Step::Float { form, .. } => Some(cost(form)),
-            Step::Alias(..) => Some(self.costs.of_one_op()),
-            _ => None,
-        });
-        if live().filter_map(Item::node).map(cost).sum::<u64>() <= source.sum() {
+        let (mut here, mut source) = (self.flow.preorder()[0], 0.0);
+        for step in &self.script.steps {
+            match step {
+                Step::Enter(segment) => here = *segment,
+                Step::Float { form, .. } => source += cost(form, here),
+                Step::Alias(..) => source += weighed(self.costs.of_one_op(), self.weights.at(here)),
+                _ => {}
+            }
+        }
+        if live().filter_map(|item| Some(cost(item.node()?, item.place?))).sum::<f64>() <= source {
             return best;
         }
-        self.serve(false).place(self, &placement)
+        self.serve(false).place(self)
     }
 
     fn serve(self, takes_choices: bool) -> Plan<'a> {
@@ -290,8 +301,8 @@ impl<'a> Server<'a, '_> {
 }
 
 impl<'a> Plan<'a> {
-    fn place(mut self, planner: Planner<'a, '_>, placement: &Placement<'_>) -> Self {
-        let Planner { f, flow, egraph, .. } = planner;
+    fn place(mut self, planner: Planner<'a, '_>) -> Self {
+        let Planner { f, flow, egraph, weights: Weights { placement, .. }, .. } = planner;
         for index in (0..self.items.len()).rev() {
             let item = &self.items[index];
             let Some(latest) = item.place else { continue };

@@ -4,15 +4,21 @@
 //! are added before their users, that one sweep finds most of what there is to find. Later
 //! iterations match every node again, to catch what merges have made possible.
 
+mod greedy;
+
+pub(crate) use greedy::Greedy;
+
 use crate::callees::RuleCallees;
 use crate::journal::partition;
 use crate::matcher::{Match, Matcher, evaluate, variable_of};
+use crate::weights::Weights;
 use crate::{Account, Journal, Limit, Reason, Refusal, Union};
 use crate::{EGraph, Head, Knowledge, Node, Rewrite};
 use egg::Id;
-use ovir_ir::{Diagnostic, Function, Op};
+use ovir_flow::Segment;
+use ovir_ir::{Concrete, Diagnostic, Function, Op};
 use ovir_pass::Stats;
-use ovir_rules::{Expr, ExprKind};
+use ovir_rules::{Expr, ExprKind, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -64,16 +70,25 @@ pub(crate) struct RuleSet {
     /// Whether each rule's right side has an inner op and is no smaller than its left, and so may
     /// make classes without end.
     is_growing: Vec<bool>,
+    /// The rules from this one on apply only where they take work out of a loop.
+    first_hoisting: usize,
     pub native: Vec<Rewrite>,
 }
 
 impl RuleSet {
-    pub fn new(rules: Vec<ovir_rules::Rule>, native: Vec<Rewrite>) -> Self {
+    pub fn new(mut rules: Vec<Rule>, hoisting: Vec<Rule>, native: Vec<Rewrite>) -> Self {
+        let first_hoisting = rules.len();
+        rules.extend(hoisting);
         let is_growing = rules.iter().map(|rule| {
             let variable_ops = |expr| count_variable_ops(expr, rule).unwrap_or(0);
             variable_ops(&rule.rhs) >= variable_ops(&rule.lhs).max(2)
         });
-        Self { is_growing: is_growing.collect(), matcher: Matcher::new(rules), native }
+        Self {
+            is_growing: is_growing.collect(),
+            first_hoisting,
+            matcher: Matcher::new(rules),
+            native,
+        }
     }
 
     pub fn callees(&self) -> &RuleCallees {
@@ -82,7 +97,7 @@ impl RuleSet {
 }
 
 /// How many of the ops of `expr` do not fold away, or `None` if it is a constant.
-fn count_variable_ops(expr: &Expr, rule: &ovir_rules::Rule) -> Option<usize> {
+fn count_variable_ops(expr: &Expr, rule: &Rule) -> Option<usize> {
     match &expr.kind {
         ExprKind::Variable(variable) => (!rule.variables[*variable].is_constant).then_some(0),
         ExprKind::Apply(_, args) => args
@@ -108,6 +123,12 @@ struct BackOff {
 pub(crate) struct Rewriter<'a> {
     pub egraph: EGraph,
     pub journal: Option<Box<Journal>>,
+    pub greedy: Option<Greedy<'a>>,
+    pub weights: Weights<'a>,
+    /// Where the value that is being rewritten is wanted.
+    here: Segment,
+    /// What `here` was for each node that was added before it last changed.
+    homes: Vec<Segment>,
     rules: &'a RuleSet,
     budget: Budget,
     source_ops: usize,
@@ -121,10 +142,14 @@ pub(crate) struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(rules: &'a RuleSet, budget: Budget, constant: Op) -> Self {
+    pub fn new(rules: &'a RuleSet, budget: Budget, constant: Op, weights: Weights<'a>) -> Self {
         Self {
             egraph: EGraph::new(Knowledge::new(constant)),
             journal: None,
+            greedy: None,
+            weights,
+            here: weights.flow.segments().next().expect("a function has a segment"),
+            homes: Vec::new(),
             rules,
             budget,
             source_ops: 0,
@@ -139,7 +164,19 @@ impl<'a> Rewriter<'a> {
     /// Adds a node of the source, and rewrites it.
     pub fn add(&mut self, node: Node) -> Id {
         self.source_ops += 1;
-        self.insert(node, 0)
+        if self.greedy.is_some() { self.normalize(node, 0) } else { self.insert(node, 0) }
+    }
+
+    /// Says where the values that are added next are wanted.
+    pub fn move_to(&mut self, segment: Segment) {
+        self.homes.resize(self.size(), self.here);
+        self.here = segment;
+    }
+
+    /// Where the value that brought the node `id` into the graph is wanted.
+    #[inline]
+    pub fn home(&self, id: Id) -> Segment {
+        self.homes.get(usize::from(id)).copied().unwrap_or(self.here)
     }
 
     /// Merges two classes, and says whether they were two.
@@ -195,16 +232,28 @@ impl<'a> Rewriter<'a> {
         self.egraph.find(class)
     }
 
-    /// Applies the rules that match at the node that egg numbers `id`.
-    fn rewrite(&mut self, id: Id, chain: u32) {
-        let node = self.egraph.id_to_node(id);
+    /// The matches, in the order of their rules, at `node` or else the node that egg numbers `id`.
+    fn matches(&mut self, id: Id, node: Option<&Node>) -> Vec<Match> {
+        let (given, node) = (node, node.unwrap_or(self.egraph.id_to_node(id)));
         let is_atom = node.children.is_empty() && self.egraph.analysis.callees.of(node).is_none();
         if is_atom || self.egraph[id].data.constant.is_some() {
-            return;
+            return Vec::new();
         }
+        let RuleSet { matcher, first_hoisting, .. } = self.rules;
+        let may_hoist = self.weights.at(self.here) > 1 || self.journal.is_some();
+        let count = if may_hoist { matcher.rules.len() } else { *first_hoisting };
         let mut matches = Vec::new();
-        self.timed(Account::Search(node.head.op), |Self { egraph, rules, budget, .. }| {
-            rules.matcher.search(egraph, id, egraph.id_to_node(id), budget.breadth(), &mut matches);
+        self.timed(Account::Search(node.head.op), |Self { egraph, budget, .. }| {
+            let node = given.unwrap_or(egraph.id_to_node(id));
+            matcher.search(egraph, id, node, budget.breadth(), count, &mut matches);
+        });
+        matches.retain(|found @ &Match { rule, .. }| {
+            let is_wanted = rule < *first_hoisting
+                || self.weights.is_hoisting(&self.egraph, &matcher.rules[rule], found, self.here);
+            if !is_wanted {
+                self.refuse(rule, id, Limit::NotHoisting);
+            }
+            is_wanted
         });
         // The oldest classes first: of the ways to regroup `x + 1 + 1 + 1`, that is the one on `x`.
         let age = |found: &Match| {
@@ -216,16 +265,23 @@ impl<'a> Rewriter<'a> {
             matches.sort_by_key(|found| (found.rule, age(found)));
             matches.dedup_by(|a, b| a.rule == b.rule && a.variables == b.variables);
         }
-        for of_one_rule in matches.chunk_by(|a, b| a.rule == b.rule) {
+        matches
+    }
+
+    /// Applies the rules that match at the node that egg numbers `id`.
+    fn rewrite(&mut self, id: Id, chain: u32) {
+        for of_one_rule in self.matches(id, None).chunk_by(|a, b| a.rule == b.rule) {
             for (earlier, found @ &Match { rule, .. }) in of_one_rule.iter().enumerate() {
                 match self.admit(rule, earlier, chain) {
                     Ok(()) => self.timed(Account::Rule(rule), |this| this.apply(id, found, chain)),
-                    Err(limit) => self.record(|journal, _| {
-                        journal.refusals.push(Refusal { rule, node: id, limit });
-                    }),
+                    Err(limit) => self.refuse(rule, id, limit),
                 }
             }
         }
+    }
+
+    fn refuse(&mut self, rule: usize, node: Id, limit: Limit) {
+        self.record(|journal, _| journal.refusals.push(Refusal { rule, node, limit }));
     }
 
     /// Asks the budgets for a match of `rule` that follows `earlier` others at its node.
@@ -260,14 +316,26 @@ impl<'a> Rewriter<'a> {
     }
 
     fn apply(&mut self, root: Id, found: &Match, chain: u32) {
-        let (rules, size) = (self.rules, self.size());
-        let result = self.instantiate(&rules.matcher.rules[found.rule].rhs, found, chain);
+        let (rule, size) = (&self.rules.matcher.rules[found.rule], self.size());
+        let result =
+            self.instantiate(&rule.rhs, found, &mut |this, node| this.insert(node, chain + 1));
+        // Two routes to one constant may round differently.
+        let is_constant = |class: Id| self.egraph[class].data.constant.is_some();
+        if rule.is_inexact && is_constant(root) && is_constant(result) {
+            return;
+        }
         if self.equate(root, result, size..self.size(), || Reason::Rule(found.clone())) {
             self.unions.push((found.rule, root));
         }
     }
 
-    fn instantiate(&mut self, expr: &Expr, found: &Match, chain: u32) -> Id {
+    /// The class of part of a rule. Each op in it that does not fold goes to `add`.
+    fn instantiate(
+        &mut self,
+        expr: &Expr,
+        found: &Match,
+        add: &mut impl FnMut(&mut Self, Node) -> Id,
+    ) -> Id {
         let ty = found.types[expr.ty];
         if let Some(variable) = variable_of(expr) {
             return found.variables[variable];
@@ -277,8 +345,8 @@ impl<'a> Rewriter<'a> {
         }
         let head = self.rules.matcher.head(expr);
         let (op, detail) = head.expect("a literal fits, since the rule admits these types");
-        let children = expr.args().iter().map(|arg| self.instantiate(arg, found, chain)).collect();
-        self.insert(Node { head: Head { op, detail, ty }, children }, chain + 1)
+        let children = expr.args().iter().map(|arg| self.instantiate(arg, found, add)).collect();
+        add(self, Node { head: Head { op, detail, ty }, children })
     }
 
     /// The value of a part of a right side that has only constants, so that it adds no nodes.
@@ -287,13 +355,25 @@ impl<'a> Rewriter<'a> {
             let data = &self.egraph[found.variables[variable_of(part)?]].data;
             data.constant.and(data.facts)
         };
-        evaluate(expr, &found.types, &constant)?.as_constant()
+        let exact = evaluate(expr, &found.types, &constant).and_then(|facts| facts.as_constant());
+        if exact.is_some() || !self.rules.matcher.rules[found.rule].is_inexact {
+            return exact;
+        }
+        // An inexact rule may take this machine's word for a function of the maths library.
+        let (ExprKind::Apply(op, args), result) = (&expr.kind, found.types[expr.ty].scalar()?)
+        else {
+            return None;
+        };
+        let operand = |arg: &Expr| Some((self.fold(arg, found)?, found.types[arg.ty].scalar()?));
+        let operands: Vec<_> = args.iter().map(operand).collect::<Option<_>>()?;
+        let bits = op.as_pure()?.term.eval(&mut Concrete, &operands, result);
+        (!result.is_nan(bits)).then_some(bits)
     }
 
     /// Runs the iterations that follow the sweep in which the source was added.
     pub fn saturate(&mut self, f: &Function, stats: &mut Stats) -> Result<Stop, Diagnostic> {
         // The first iteration is that sweep, so its unions are already there.
-        let (mut is_saturated, mut before) = (false, 0);
+        let (mut is_saturated, mut before) = (self.greedy.is_some(), 0);
         while !self.egraph.analysis.is_contradicted
             && !is_saturated
             && self.iteration < self.budget.iterations
@@ -324,7 +404,10 @@ impl<'a> Rewriter<'a> {
         self.egraph.rebuild();
         self.is_stale = false;
         self.back_offs.values_mut().for_each(|rule| rule.applied = 0);
-        (0..self.size()).for_each(|id| self.rewrite(Id::from(id), 0));
+        for id in (0..self.size()).map(Id::from) {
+            self.move_to(self.home(id));
+            self.rewrite(id, 0);
+        }
     }
 
     fn run_native_rules(&mut self) -> bool {

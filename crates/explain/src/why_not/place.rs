@@ -221,6 +221,14 @@ impl<'p, 'a> Place<'p, 'a> {
         let iterations = ("iterations", run.budget.iterations as usize);
         let matches = ("matches", run.budget.matches);
         let (why, (option, now)) = match refusal {
+            Some(Limit::NotHoisting) => {
+                self.say(
+                    label,
+                    "it grows the e-graph, and takes no work out of a loop here".into(),
+                );
+                self.say("try", "`-O3`, or `saturate{growing}` in the pipeline".into());
+                return Cause::Budget;
+            }
             Some(Limit::Nodes(limit)) => (
                 format!("the e-graph had reached its limit of {limit} nodes"),
                 ("growth", run.budget.growth),

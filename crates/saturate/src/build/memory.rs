@@ -70,7 +70,7 @@ impl Builder<'_, '_> {
 
     fn state(&mut self, state: State) -> Id {
         self.states.get(&state).copied().unwrap_or_else(|| {
-            let leaf = self.leaf(Type::TOKEN, None);
+            let leaf = self.leaf_from(state.segment, Type::TOKEN, None);
             self.states.insert(state, leaf);
             leaf
         })

@@ -17,6 +17,7 @@ impl Builder<'_, '_> {
         self.script.steps.push(Step::Enter(segment));
         self.scope = flow.scope(segment).unwrap_or(segment);
         self.here = segment;
+        self.rewriter.move_to(segment);
 
         let live: SmallVec<[_; 4]> = flow.incoming(segment).filter(|i| self.may_take(i)).collect();
         self.visits[segment].is_dead = live.is_empty() && segment != self.scope;
