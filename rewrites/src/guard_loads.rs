@@ -1,4 +1,4 @@
-//! `guard-loads`: hoists a load that may trap out of a loop that may not run.
+//! `guard-loads`: hoists a load or a division, which may trap, out of a loop that may not run.
 //!
 //! `saturate` hoists a load only to where it is safe or sure to run. This pass makes such a place:
 //! it works out the loop's first test ahead of the loop, and loads under that condition. If the test
@@ -9,24 +9,25 @@ mod find;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ovir_alias::Summaries;
+use ovir_flow::split_edge;
 use ovir_flow::tokens::by_position;
-use ovir_ir::{Function, Inst, Value};
+use ovir_ir::{Function, Inst, Staples, Value};
 use ovir_pass::{Changed, Pass, PassDef, Stats};
 
 /// The pass trades size for time, so does nothing unless time counts.
 pub(crate) fn pass() -> PassDef {
     let doc =
-        "Hoists a load out of a loop that may not run, under a copy of the loop's first test.";
+        "Hoists a load or a division out of a loop that may not run, under the loop's first test.";
     PassDef::new("guard-loads", doc, &[], |options| {
-        let time_counts = options.context.time_counts;
+        let (staples, time_counts) = (options.context.staples(), options.context.time_counts);
         Pass::refining(move |f, summaries, stats| {
-            let hoist = |f: &mut Function| hoist(f, summaries, stats);
-            Ok(if time_counts { by_position(f, &ovir_mem::ops::BEGIN, hoist) } else { Changed::No })
+            let hoist = |f: &mut Function| hoist(f, staples, summaries, stats);
+            Ok(if time_counts { by_position(f, staples.begin, hoist) } else { Changed::No })
         })
     })
 }
 
-fn hoist(f: &mut Function, summaries: &Summaries, stats: &mut Stats) -> Changed {
+fn hoist(f: &mut Function, staples: Staples, summaries: &Summaries, stats: &mut Stats) -> Changed {
     let guards = find::guards(f, summaries);
     if guards.is_empty() {
         return Changed::No;
@@ -40,6 +41,11 @@ fn hoist(f: &mut Function, summaries: &Summaries, stats: &mut Stats) -> Changed 
     let mut preludes = SecondaryMap::<Inst, Vec<Inst>>::new();
     for guard in &guards {
         match guard.successor {
+            Some(successor) if matches!(guard.test, Test::Passed) => {
+                let block = split_edge(f, staples, guard.entry, successor);
+                let jump = f.pop_inst(block);
+                guard.loads.iter().copied().chain(jump).for_each(|inst| f.append(block, inst));
+            }
             Some(successor) => guard.branch(f, successor),
             None => preludes[guard.entry] = guard.nest(f),
         }
@@ -62,6 +68,8 @@ struct Guard {
 }
 
 enum Test {
+    /// The branch into the loop is the test, as after `rotate`.
+    Passed,
     Below {
         lower: Value,
         upper: Value,

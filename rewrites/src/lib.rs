@@ -1,7 +1,10 @@
 //! What spans the dialects: passes, the opt-in rule packs and the standard pipelines.
 
 mod closure;
+mod control;
 mod guard_loads;
+mod job;
+mod loops;
 mod lower;
 mod lower_checks;
 mod lower_definitions;
@@ -13,7 +16,8 @@ use ovir_pass::{PassDef, PipelineDef};
 
 /// The passes that need more than one dialect.
 pub fn passes() -> Vec<PassDef> {
-    vec![closure::pass(), guard_loads::pass()]
+    let others = [closure::pass(), guard_loads::pass()];
+    control::passes().into_iter().chain(loops::passes()).chain(others).collect()
 }
 
 /// A file of rules that is loaded only when asked for by name.
@@ -25,27 +29,37 @@ pub struct Pack {
 /// The rules that permute or grow a term. `saturate{growing}` adds them.
 pub static GROWING: Pack = Pack { name: "growing", text: include_str!("../rules/growing.rules") };
 
-pub static PACKS: &[&Pack] = &[&GROWING];
+static FAST_MATH: Pack = Pack { name: "fast-math", text: include_str!("../rules/fast-math.rules") };
+
+pub static PACKS: &[&Pack] = &[&GROWING, &FAST_MATH];
 
 pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef { name: "O0", doc: "Only reads, verifies and writes.", text: "" },
     PipelineDef {
         name: "O1",
         doc: "One cheap round.",
-        text: "saturate{iterations=1 matches=2 rounds=2}",
+        text: "saturate{iterations=1 matches=2 rounds=2},bril-tune",
     },
     PipelineDef {
         name: "O2",
         doc: "The full pipeline, with tight budgets.",
         text: "inline,ssa-constr,saturate,while(ssa-constr,saturate),\
-               while(inline,ssa-constr,saturate),\
+               if(tail-recursion,saturate),while(inline,ssa-constr,saturate),\
                while(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
                while(copy-prop{calls-only},saturate),while(check-elim,saturate),\
-               while(dead-stores,simplify),while(guard-loads,saturate)",
+               if(inline-recursion,saturate),if((thread-jumps,rotate),saturate),if(sccp,saturate),\
+               while((thread-jumps,if-convert,closed-forms,unroll,promote-cells),saturate,while(ssa-constr,saturate)),\
+               while(dead-stores,simplify),while(guard-loads,saturate),\
+               if(strength-reduce,saturate),bril-tune",
     },
     PipelineDef {
         name: "O3",
         doc: "Then again with the growing rules and large budgets.",
         text: "O2,saturate{growing iterations=2 growth=32 matches=8}",
+    },
+    PipelineDef {
+        name: "greedy",
+        doc: "The baseline: `O2` with destructive rewriting in the place of saturation.",
+        text: "O2{greedy}",
     },
 ];

@@ -1,6 +1,6 @@
 //! Which functions call which, and which are in use at all.
 
-use ovir_ir::{Diagnostic, Linkage, Module};
+use ovir_ir::{Diagnostic, Function, Inst, Linkage, Meaning, Module, attr};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -84,6 +84,20 @@ impl CallGraph {
         module.remove_functions(|function| !in_use[function]);
         Ok(in_use.len() - module.functions.len())
     }
+}
+
+/// The calls in `f` that name it, less those that are annotated. Inside an op that holds symbols,
+/// the name may mean something else.
+pub fn calls_of_itself(f: &Function) -> impl Iterator<Item = Inst> {
+    let name = f.name().filter(|_| f.is_final());
+    let names_it = move |&call: &Inst| {
+        matches!(f.op(call).meaning, Meaning::Call)
+            && f.attrs(call).text(attr::CALLEE) == name
+            && !f.attrs(call).is_annotated()
+    };
+    // Few functions have any, and this scan is the cheaper.
+    let may_have_any = name.is_some() && f.all_insts().any(|inst| names_it(&inst));
+    may_have_any.then(|| f.walk().filter(names_it)).into_iter().flatten()
 }
 
 /// Adds a node that stands for every call of a value, and finds the functions on a cycle with it.

@@ -6,9 +6,9 @@
 //! is then linear in the size of the result. Functions that wait for no other are expanded in
 //! parallel.
 
-use crate::CallGraph;
 use crate::expand::{Body, Call, expand};
 use crate::traits::Traits;
+use crate::{CallGraph, calls_of_itself};
 use ovir_ir::{
     Attrs, Copier, Diagnostic, Function, Inst, Module, Staples, Straight, Symbols, attr,
 };
@@ -64,6 +64,27 @@ pub fn inline(
     stats.add("calls that are recursive, `no_inline` or otherwise must stay", plan.illegal);
     stats.add("functions removed", removed);
     Ok(Changed::from(inlined + removed > 0))
+}
+
+/// Puts a copy of `f` in the place of each call that it makes of itself, if that adds at most
+/// `limit` ops and is not [delicate](Candidate::is_delicate). Returns how many there were.
+pub fn inline_into_itself(f: &mut Function, staples: Staples, limit: u64) -> usize {
+    let calls: Vec<_> = calls_of_itself(f).map(|inst| Call { inst, callee: 0 }).collect();
+    if calls.is_empty() || f.attrs(f.root()).has(attr::NO_INLINE) {
+        return 0;
+    }
+    let body = Body::new(f);
+    let traits = Traits::new(f, &body.exits, &body.slots);
+    let is_plain = traits.is_copyable && !traits.has_unknown_ops && !traits.has_slots;
+    let may_go = |call: &Call| {
+        !f.attrs(call.inst).has(attr::NO_INLINE) && !stands_in_straight_code(f, call.inst)
+    };
+    if !is_plain || !calls.iter().all(may_go) || traits.size * calls.len() as u64 > limit {
+        return 0;
+    }
+    let source = [f.clone()];
+    expand(f, &calls, &source, &[body], &mut Copier::default(), staples);
+    calls.len()
 }
 
 fn stands_in_straight_code(f: &Function, call: Inst) -> bool {

@@ -10,7 +10,7 @@ mod slots;
 mod traits;
 mod wrappers;
 
-pub use graph::CallGraph;
-pub use inliner::{Candidate, OP_LIMIT, inline};
+pub use graph::{CallGraph, calls_of_itself};
+pub use inliner::{Candidate, OP_LIMIT, inline, inline_into_itself};
 pub use slots::Slots;
 pub use wrappers::{forward_to, forwarded_call, private_variant, wrapper};

@@ -49,6 +49,13 @@ pub struct Incoming<'a> {
     pub edge: &'a Edge,
 }
 
+impl Incoming<'_> {
+    /// Its place among the edges of its transfer, and so among a branch's successors.
+    pub fn index(&self) -> usize {
+        self.transfer.edges.element_offset(self.edge).expect("it is one of them")
+    }
+}
+
 /// A snapshot of a verified function's control flow. Adding, removing or moving instructions or
 /// blocks makes it stale.
 pub struct Flow {
@@ -234,6 +241,13 @@ impl Flow {
             let from = Segment::of(link.source());
             let (inst, transfer) = self.exit(from).filter(|_| self.is_reachable(from))?;
             Some(Incoming { from, inst, transfer, edge: &transfer.edges[*link.weight() as usize] })
+        })
+    }
+
+    /// The edges out of `segment`, each as its destination sees it.
+    pub fn outgoing(&self, from: Segment) -> impl Iterator<Item = Incoming<'_>> {
+        self.exit(from).into_iter().flat_map(move |(inst, transfer)| {
+            transfer.edges.iter().map(move |edge| Incoming { from, inst, transfer, edge })
         })
     }
 

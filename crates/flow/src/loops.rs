@@ -11,6 +11,8 @@ use petgraph::unionfind::UnionFind;
 
 pub struct Loops {
     depth: SecondaryMap<Segment, u32>,
+    /// The header of the innermost loop that holds a segment, other than its own.
+    enclosing: SecondaryMap<Segment, PackedOption<Segment>>,
 }
 
 impl Loops {
@@ -47,12 +49,23 @@ impl Loops {
         for &segment in order {
             depth[segment] += enclosing[segment].expand().map_or(0, |header| depth[header]);
         }
-        Self { depth }
+        Self { depth, enclosing }
     }
 
     /// How many loops hold `segment`.
     #[inline]
     pub fn depth(&self, segment: Segment) -> u32 {
         self.depth[segment]
+    }
+
+    /// Whether a loop starts at `segment`.
+    pub fn is_header(&self, segment: Segment) -> bool {
+        self.depth[segment] > self.enclosing[segment].expand().map_or(0, |outer| self.depth[outer])
+    }
+
+    /// The headers of the loops that hold `segment`, from the inside out.
+    pub fn around(&self, segment: Segment) -> impl Iterator<Item = Segment> {
+        let outwards = std::iter::successors(Some(segment), |&s| self.enclosing[s].expand());
+        outwards.skip(usize::from(!self.is_header(segment)))
     }
 }

@@ -68,6 +68,14 @@ pub struct RegionFlow {
     pub leave: fn(&Function, Inst, Inst) -> Transfer,
 }
 
+impl Counter {
+    /// Whether the loop goes on with the bits `count`, if its upper bound has the bits `upper`.
+    pub fn is_below(&self, f: &Function, count: u64, upper: u64) -> bool {
+        let signed = f.ty(self.value).scalar().filter(|_| !self.is_unsigned);
+        signed.map_or(count < upper, |scalar| scalar.signed(count) < scalar.signed(upper))
+    }
+}
+
 impl Edge {
     pub fn new(to: Destination, args: Range<usize>) -> Self {
         Self { to, args, case: None }
@@ -107,13 +115,7 @@ impl Transfer {
         };
         let scalar = f.ty(counter.value).scalar()?;
         let count = constant(counter.lower)?.wrapping_add(offset) & scalar.mask();
-        let upper = constant(counter.upper)?;
-        let is_below = if counter.is_unsigned {
-            count < upper
-        } else {
-            scalar.signed(count) < scalar.signed(upper)
-        };
-        self.edges.get(usize::from(!is_below))
+        self.edges.get(usize::from(!counter.is_below(f, count, constant(counter.upper)?)))
     }
 
     /// Whether a yield with this transfer may go round a loop that need not end.

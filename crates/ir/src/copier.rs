@@ -5,8 +5,8 @@
 //! exist, since a block may come before the one that defines what it uses.
 
 use crate::{Block, Function, Inst, NewInst, Region, Type, Value};
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 use std::borrow::Cow;
 
@@ -79,13 +79,31 @@ impl<R: Renaming> Copier<R> {
         args: Option<&[Value]>,
     ) {
         self.region(source, source.body(), into, region, args);
-        for &inst in &self.made {
-            into.operands_mut(inst).iter_mut().for_each(|value| *value = self.value(*value));
-            for successor in into.successors_mut(inst) {
+        self.link(into, Value::new(0), None);
+    }
+
+    /// Copies a block of `source` to the end of its region in `into`, of which `source` is an
+    /// earlier state. Its successors stay as they are, and so do the values from outside it.
+    pub fn block(&mut self, source: &Function, original: Block, into: &mut Function) -> Block {
+        let region = source.region_of(original).expect("the block is in a region");
+        let first_new = Value::new(into.value_capacity());
+        let copy = self.add_block(source, original, into, region, None);
+        self.link(into, first_new, Some(copy));
+        copy
+    }
+
+    /// Points what was just made at the copies from `first` on, but for the successors of `top`.
+    fn link(&mut self, into: &mut Function, first: Value, top: Option<Block>) {
+        for inst in self.made.drain(..) {
+            for value in into.operands_mut(inst) {
+                *value =
+                    self.values[*value].expand().filter(|&copy| copy >= first).unwrap_or(*value);
+            }
+            let is_inner = into.block_of(inst) != top;
+            for successor in into.successors_mut(inst).iter_mut().filter(|_| is_inner) {
                 successor.block = self.blocks[successor.block].expect("a successor is in the body");
             }
         }
-        self.made.clear();
     }
 
     /// The copy of a value of the last source.
@@ -109,25 +127,36 @@ impl<R: Renaming> Copier<R> {
         mut args: Option<&[Value]>,
     ) {
         for &original in source.blocks(original) {
-            let block = into.add_block(region);
-            self.blocks[original] = block.into();
-            if let Some(name) = self.renaming.name(source, Binder::Block(original)) {
-                into.set_block_name(block, &name);
-            }
-            let given = args.take();
-            for (index, &param) in source.params(original).iter().enumerate() {
-                if let Some(args) = given {
-                    self.values[param] = args[index].into();
-                } else {
-                    let copy = into.add_param(block, source.ty(param));
-                    into.set_param_loc(copy, source.value_loc(param));
-                    self.bind(source, param, into, copy);
-                }
-            }
-            for &inst in source.insts(original) {
-                self.add_inst(source, inst, into, block);
+            self.add_block(source, original, into, region, args.take());
+        }
+    }
+
+    fn add_block(
+        &mut self,
+        source: &Function,
+        original: Block,
+        into: &mut Function,
+        region: Region,
+        args: Option<&[Value]>,
+    ) -> Block {
+        let block = into.add_block(region);
+        self.blocks[original] = block.into();
+        if let Some(name) = self.renaming.name(source, Binder::Block(original)) {
+            into.set_block_name(block, &name);
+        }
+        for (index, &param) in source.params(original).iter().enumerate() {
+            if let Some(args) = args {
+                self.values[param] = args[index].into();
+            } else {
+                let copy = into.add_param(block, source.ty(param));
+                into.set_param_loc(copy, source.value_loc(param));
+                self.bind(source, param, into, copy);
             }
         }
+        for &inst in source.insts(original) {
+            self.add_inst(source, inst, into, block);
+        }
+        block
     }
 
     #[inline]

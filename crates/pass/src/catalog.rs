@@ -107,6 +107,6 @@ impl Catalog {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.passes.keys().chain(self.pipelines.keys()).copied().chain(["fixpoint", "while"])
+        self.passes.keys().chain(self.pipelines.keys()).copied().chain(["fixpoint", "while", "if"])
     }
 }

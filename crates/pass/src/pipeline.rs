@@ -2,10 +2,10 @@
 //!
 //! ```text
 //! list = [ step { "," step } ]
-//! step = name [ "{" { option [ "=" value ] } "}" ] | name "(" list ")"
+//! step = name [ "{" { option [ "=" value ] } "}" ] | [ name ] "(" list ")"
 //! ```
 
-use crate::{Catalog, Context, Options, Pass, PassDef, Premises};
+use crate::{Catalog, Context, OptionDef, Options, Pass, PassDef, Premises};
 use ovir_ir::{Diagnostic, Loc, Source, did_you_mean};
 
 /// How many times `fixpoint` or `while` runs its passes at most.
@@ -28,12 +28,21 @@ pub(crate) enum Until {
     NoneChanges,
     /// `while`: as soon as the first step changes nothing.
     FirstIsIdle,
+    /// `if`: likewise, or after one round.
+    SecondRound,
+    /// Bare parentheses, which make several steps one.
+    End,
 }
 
 impl Until {
     /// The steps whose changes keep the repetition going, and those that follow them.
     pub(crate) fn split(self, body: &[Step]) -> (&[Step], &[Step]) {
-        body.split_at(if self == Self::NoneChanges { body.len() } else { body.len().min(1) })
+        let has_test = matches!(self, Self::FirstIsIdle | Self::SecondRound);
+        body.split_at(if has_test { body.len().min(1) } else { body.len() })
+    }
+
+    pub(crate) fn rounds(self) -> usize {
+        if matches!(self, Self::SecondRound | Self::End) { 1 } else { FIXPOINT_LIMIT }
     }
 }
 
@@ -45,7 +54,8 @@ pub(crate) enum Step {
 impl Pipeline {
     pub fn parse(source: &Source, catalog: &Catalog) -> Result<Self, Diagnostic> {
         let locate = |offset| source.loc(offset);
-        let mut parser = Parser { catalog, text: source.text(), at: 0, locate: &locate, depth: 0 };
+        let (text, inherited) = (source.text(), &[]);
+        let mut parser = Parser { catalog, text, at: 0, locate: &locate, depth: 0, inherited };
         Ok(Self { premises: catalog.premises.clone(), steps: parser.whole()? })
     }
 
@@ -72,12 +82,31 @@ impl Pipeline {
     }
 }
 
+/// An option's name and its value, each with its place.
+type Setting<'a> = ((Loc, &'a str), Option<(Loc, &'a str)>);
+
 struct Parser<'a> {
     catalog: &'a Catalog,
     text: &'a str,
     at: usize,
     locate: &'a dyn Fn(usize) -> Loc,
     depth: usize,
+    /// What was given to the named pipelines that this text is part of.
+    inherited: &'a [Setting<'a>],
+}
+
+/// Fails unless each of `settings` is for one of the `options` of `owner`.
+fn check_names(
+    settings: &[Setting<'_>],
+    owner: &str,
+    options: &[OptionDef],
+) -> Result<(), Diagnostic> {
+    let names = || options.iter().map(|def| def.name);
+    let unknown = settings.iter().find(|((_, name), _)| names().all(|known| known != *name));
+    unknown.map_or(Ok(()), |&((loc, name), _)| {
+        let hint = did_you_mean(name, names());
+        Err(Diagnostic::new(loc, format!("`{owner}` has no option `{name}`{hint}")))
+    })
 }
 
 impl<'a> Parser<'a> {
@@ -106,16 +135,27 @@ impl<'a> Parser<'a> {
     }
 
     fn step(&mut self, steps: &mut Vec<Step>) -> Result<(), Diagnostic> {
+        if self.peek() == Some('(') {
+            steps.push(Step::Repeat(Until::End, self.parenthesized()?));
+            return Ok(());
+        }
         let (loc, name) = self.word("the name of a pass")?;
         if let Some(def) = self.catalog.passes.get(name) {
             steps.push(Step::Pass(def.name, (def.build)(&self.options(def)?)));
         } else if let Some(def) = self.catalog.pipelines.get(name) {
-            let locate = |_| loc;
-            steps.extend(Parser { text: def.text, at: 0, locate: &locate, ..*self }.whole()?);
+            let (locate, own) = (&|_| loc, self.settings()?);
+            let inherited = &[&own, self.inherited].concat();
+            let mut parser = Parser { text: def.text, at: 0, locate, inherited, ..*self };
+            let inner = Pipeline { premises: None, steps: parser.whole()? };
+            let known = inner.passes().into_iter().flat_map(|it| self.catalog.passes[it].options);
+            check_names(&own, name, &known.copied().collect::<Vec<_>>())?;
+            steps.extend(inner.steps);
         } else if name == "fixpoint" {
             steps.push(Step::Repeat(Until::NoneChanges, self.parenthesized()?));
         } else if name == "while" {
             steps.push(Step::Repeat(Until::FirstIsIdle, self.parenthesized()?));
+        } else if name == "if" {
+            steps.push(Step::Repeat(Until::SecondRound, self.parenthesized()?));
         } else if ANCHORS.contains(&name) {
             steps.extend(self.parenthesized()?);
         } else {
@@ -135,20 +175,25 @@ impl<'a> Parser<'a> {
 
     fn options(&mut self, pass: &PassDef) -> Result<Options<'a>, Diagnostic> {
         let mut options = Options { context: &self.catalog.context, given: Vec::new() };
-        let is_open = self.eat('{');
-        while is_open && !self.eat('}') {
-            let (loc, name) = self.word("an option or `}`")?;
-            let def = pass.options.iter().find(|def| def.name == name).ok_or_else(|| {
-                let hint = did_you_mean(name, pass.options.iter().map(|def| def.name));
-                Diagnostic::new(loc, format!("`{}` has no option `{name}`{hint}", pass.name))
-            })?;
-            let value = self.eat('=').then(|| self.word("a value")).transpose()?;
+        let own = self.settings()?;
+        check_names(&own, pass.name, pass.options)?;
+        for &((loc, name), value) in own.iter().chain(self.inherited) {
+            let Some(def) = pass.options.iter().find(|def| def.name == name) else { continue };
             let parsed = def.parse(value.map(|(_, text)| text));
             let loc = value.map_or(loc, |(loc, _)| loc);
             options.given.push((def.name, parsed.map_err(|why| Diagnostic::new(loc, why))?));
-            self.eat(',');
         }
         Ok(options)
+    }
+
+    fn settings(&mut self) -> Result<Vec<Setting<'a>>, Diagnostic> {
+        let (mut settings, is_open) = (Vec::new(), self.eat('{'));
+        while is_open && !self.eat('}') {
+            let name = self.word("an option or `}`")?;
+            settings.push((name, self.eat('=').then(|| self.word("a value")).transpose()?));
+            self.eat(',');
+        }
+        Ok(settings)
     }
 
     fn word(&mut self, what: &str) -> Result<(Loc, &'a str), Diagnostic> {

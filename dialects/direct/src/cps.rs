@@ -4,7 +4,7 @@
 //! and the e-graph can share and move it. Only the second step fixes its place.
 
 use crate::ops::{CALL, CALL_VALUE, RETURN};
-use crate::tail_recursion::loop_tail_recursion;
+use crate::tail_recursion::loop_tail_calls;
 use ovir_alias::Summaries;
 use ovir_core::calls::{self, passes_continuation, split_after_calls};
 use ovir_flow::{Flow, flatten, flatten_around_exits};
@@ -84,7 +84,7 @@ fn cps2ds(
         remove_unreachable(f, &Flow::new(f), staples, &mut Stats::default());
     }
     stats.add("calls given a continuation", calls.len());
-    stats.add("tail calls made jumps", loop_tail_recursion(f, staples));
+    stats.add("tail calls made jumps", loop_tail_calls(f, staples));
     split_after_calls(f);
     Ok(Changed::Yes)
 }

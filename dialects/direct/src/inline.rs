@@ -1,8 +1,8 @@
-//! `inline`: the cost model that picks the calls for [`ovir_calls::inline`].
+//! `inline` and `inline-recursion`: the cost models that pick the calls for [`ovir_calls`].
 
 use ovir_calls::Candidate;
 use ovir_ir::{Function, Meaning, Value};
-use ovir_pass::{OptionDef, Pass, PassDef};
+use ovir_pass::{Changed, OptionDef, Pass, PassDef};
 
 /// A larger function stays even with one caller, so that passes can still run on both at once.
 const ONLY_USE_LIMIT: u64 = 2000;
@@ -26,6 +26,22 @@ pub(crate) fn pass() -> PassDef {
         let threshold = may_grow.then(|| options.count(&THRESHOLD).into());
         Pass::module(move |module, stats| {
             ovir_calls::inline(module, staples, false, |call| all || pays(call, threshold), stats)
+        })
+    })
+}
+
+pub(crate) fn recursion_pass() -> PassDef {
+    const GROWTH: OptionDef =
+        OptionDef::count("threshold", 64, "The most ops that a function may gain.");
+    let doc = "Inlines a small function into itself once, which halves its calls.";
+    PassDef::new("inline-recursion", doc, &[GROWTH], |options| {
+        let may_grow = options.context.time_counts || options.given(&GROWTH).is_some();
+        let (staples, limit) =
+            (options.context.staples(), if may_grow { options.count(&GROWTH) } else { 0 });
+        Pass::function(move |f, stats| {
+            let count = ovir_calls::inline_into_itself(f, staples, limit.into());
+            stats.add("calls inlined", count);
+            Ok(Changed::from(count > 0))
         })
     })
 }

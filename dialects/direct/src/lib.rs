@@ -16,5 +16,8 @@ pub fn ops() -> impl Iterator<Item = ovir_ir::Op> {
 
 /// Every pass of the dialect.
 pub fn passes() -> Vec<ovir_pass::PassDef> {
-    [inline::pass()].into_iter().chain(cps::passes()).collect()
+    [inline::pass(), inline::recursion_pass(), tail_recursion::pass()]
+        .into_iter()
+        .chain(cps::passes())
+        .collect()
 }

@@ -10,6 +10,7 @@ impl Guard {
     /// New instructions that give whether the test passes, its result, and the arm that then runs.
     fn copy_test(&self, f: &mut Function) -> (Vec<Inst>, Value, usize) {
         match self.test {
+            Test::Passed => unreachable!("there is nothing to copy"),
             Test::Below { lower, upper, is_unsigned } => {
                 let op = if is_unsigned { &compare::ULT } else { &compare::SLT };
                 let new = NewInst {

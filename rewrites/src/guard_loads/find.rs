@@ -1,6 +1,7 @@
 //! Finds the loads that a loop's first test would make sure to run.
 
 use super::{Guard, Test};
+use crate::loops::may_have_loop;
 use ovir_alias::{Certainty, Clobbers, Places, Summaries, Sure};
 use ovir_flow::{Flow, Incoming, Loops, Segment};
 use ovir_ir::{Choice, Function, Inst, Meaning, Memory, Type, TypeClass, Value};
@@ -10,10 +11,12 @@ use rustc_hash::FxHashSet;
 const TEST_LIMIT: usize = 8;
 
 pub(super) fn guards(f: &Function, summaries: &Summaries) -> Vec<Guard> {
-    let is_load = |&inst: &Inst| {
-        matches!(f.op(inst).meaning, Meaning::Memory(Memory::Load)) && !f.attrs(inst).is_annotated()
+    let is_load = |inst| matches!(f.op(inst).meaning, Meaning::Memory(Memory::Load));
+    let may_trap = |&inst: &Inst| {
+        (is_load(inst) || f.op(inst).as_pure().is_some_and(|pure| !pure.hazards.is_empty()))
+            && !f.attrs(inst).is_annotated()
     };
-    if !f.all_insts().any(|inst| is_load(&inst)) {
+    if !may_have_loop(f) || !f.all_insts().any(|inst| may_trap(&inst)) {
         return Vec::new();
     }
     let flow = Flow::new(f);
@@ -21,7 +24,7 @@ pub(super) fn guards(f: &Function, summaries: &Summaries) -> Vec<Guard> {
     let mut clobbers = None;
     let mut guards = indexmap::IndexMap::<Segment, Option<(Segment, Guard)>>::new();
     for &segment in flow.preorder().iter().filter(|&&segment| loops.depth(segment) > 0) {
-        for load in flow.insts(f, segment).iter().copied().filter(is_load) {
+        for load in flow.insts(f, segment).iter().copied().filter(may_trap) {
             let Sure { segment: body, is_top: true } = certainty.of(load, segment) else {
                 continue;
             };
@@ -33,7 +36,12 @@ pub(super) fn guards(f: &Function, summaries: &Summaries) -> Vec<Guard> {
             // Only these have a plain value to stand for an undefined one in every format.
             let ty = f.ty(f.result(load));
             let has_default = ty.scalar().is_some() || TypeClass::POINTER.admits(ty);
-            if has_default && f.operands(load).iter().all(is_fixed) {
+            if !has_default || !f.operands(load).iter().all(is_fixed) {
+                continue;
+            }
+            if !is_load(load) {
+                guard.loads.push(load);
+            } else {
                 let clobbers = clobbers.get_or_insert_with(|| {
                     Clobbers::new(f, &flow, &Places::new(f, &flow), summaries)
                 });
@@ -64,6 +72,9 @@ fn guard_of(
 ) -> Option<(Segment, Guard)> {
     let into_body = sole_entry(f, flow, body)?;
     let (way_in, test) = match into_body.transfer.choice {
+        Choice::Case(_) if loops.is_header(body) && f.successors(into_body.inst).len() > 1 => {
+            (into_body, Test::Passed)
+        }
         Choice::StartCount(counter) if into_body.transfer.edges.first() == Some(into_body.edge) => {
             (
                 into_body,
@@ -108,7 +119,7 @@ fn guard_of(
             None
         }
         [] => return None,
-        _ => way_in.transfer.edges.iter().position(|edge| std::ptr::eq(edge, way_in.edge)),
+        _ => Some(way_in.index()),
     };
     let is_owner = successor.is_some() || matches!(f.op(way_in.inst).meaning, Meaning::Regions(_));
     is_owner
