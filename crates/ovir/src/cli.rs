@@ -3,6 +3,7 @@
 mod bench;
 mod expectations;
 mod explain;
+mod extract;
 mod flags;
 mod fuzz;
 mod list;
@@ -54,6 +55,8 @@ enum Command {
     Bench(bench::Bench),
     /// Combine the shards of a campaign or of a benchmark
     Merge(merge::Merge),
+    /// Choose the cheapest terms of an e-graph, counting shared work once
+    Extract(extract::Extract),
     /// List the ops, passes, rules or pipelines
     List(list::List),
 }
@@ -73,6 +76,7 @@ pub fn main(mut bench: Workbench) -> ExitCode {
             Command::Reduce(reduce) => reduce.run(&mut bench).map_err(|error| vec![error]),
             Command::Bench(it) => it.run(&mut bench).map_err(|error| vec![error]),
             Command::Merge(merge) => merge.run(&mut bench).map_err(|error| vec![error]),
+            Command::Extract(extract) => extract.run(&mut bench).map_err(|error| vec![error]),
             Command::List(list) => list.run(&mut bench).map_err(|error| vec![error]),
         }),
     };

@@ -47,7 +47,8 @@ fn a_fault_is_reported_in_the_callee() {
         1
         trap at 5:73: division by zero (the operands are 6 and 0)
           note at 11:7: in this call of `@share`
-    "#]].assert_eq(&reports.map(|args| bril(ACCESSORS).args(&args).run()).concat());
+    "#]]
+    .assert_eq(&reports.map(|args| bril(ACCESSORS).args(&args).run()).concat());
 }
 
 #[test]
@@ -69,7 +70,8 @@ fn a_store_before_a_fault_happens_once() {
     expect![[r#"
         trap at 6:11: division by zero (the operands are 2 and 0)
           note at 12:11: in this call of `@bump`
-    "#]].assert_eq(&bril(text).args(&["0"]).run());
+    "#]]
+    .assert_eq(&bril(text).args(&["0"]).run());
 }
 
 #[test]
