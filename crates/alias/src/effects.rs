@@ -67,6 +67,9 @@ impl Effects {
     pub(crate) fn hidden(f: &Function, inst: Inst) -> Self {
         match f.op(inst).meaning {
             Meaning::Call | Meaning::CallValue => Self::ALL,
+            Meaning::Unknown if !f.op(inst).has_effect() => {
+                Self { reads: true, may_trap: true, ..Self::default() }
+            }
             Meaning::Unknown | Meaning::Module | Meaning::Function => Self::ALL,
             Meaning::Print | Meaning::Assert | Meaning::Check(_) => {
                 Self { reports: true, ..Self::default() }
@@ -167,7 +170,7 @@ impl Own {
 }
 
 /// Whether a pure op may do harm, for all that its constant operands tell.
-fn may_meet_hazard(f: &Function, pure: &Pure, inst: Inst) -> bool {
+pub fn may_meet_hazard(f: &Function, pure: &Pure, inst: Inst) -> bool {
     let known = |&operand: &Value| {
         let scalar = f.ty(operand).scalar()?;
         let constant = f.constant(operand).map(|bits| Facts::constant(scalar, bits));

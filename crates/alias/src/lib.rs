@@ -9,7 +9,7 @@ mod summaries;
 
 pub use certainty::{Certainty, Sure};
 pub use clobbers::{Clobbers, Dependence, State};
-pub use effects::Effects;
+pub use effects::{Effects, may_meet_hazard};
 pub use places::{Base, Object, Place, Places};
 pub use recency::{Recency, Stamp};
 pub use summaries::Summaries;
