@@ -172,13 +172,13 @@ impl Own {
 /// Whether a pure op may do harm, for all that its constant operands tell.
 pub fn may_meet_hazard(f: &Function, pure: &Pure, inst: Inst) -> bool {
     let known = |&operand: &Value| {
-        let scalar = f.ty(operand).scalar()?;
+        let scalar = f.ty(operand).element().scalar()?;
         let constant = f.constant(operand).map(|bits| Facts::constant(scalar, bits));
         Some((constant.unwrap_or(Facts::unknown(scalar)), scalar))
     };
     pure.hazards.iter().any(|hazard| {
         let operands: Option<SmallVec<[_; 3]>> = f.operands(inst).iter().map(known).collect();
-        operands.zip(f.ty(f.result(inst)).scalar()).is_none_or(|(operands, result)| {
+        operands.zip(f.ty(f.result(inst)).element().scalar()).is_none_or(|(operands, result)| {
             hazard.when.eval(&mut Abstract, &operands, result).as_constant() != Some(0)
         })
     })

@@ -23,6 +23,10 @@ pub const GLOBAL_NAME: &str = "name";
 pub const FIELD: &str = "field";
 /// The [`Attr::Number`] that picks a dimension of a buffer, counted from 0.
 pub const DIMENSION: &str = "dim";
+/// The [`Attr::Number`] that picks a dimension of a tile or of a grid, counted from 0.
+pub const AXIS: &str = "axis";
+/// The [`Attr::Symbol`] of the function that is [launched](crate::Launches).
+pub const KERNEL: &str = "kernel";
 /// A global's [`Attr::Type`].
 pub const GLOBAL_TYPE: &str = "type";
 /// A global's [`Attr::Elements`], or [`Attr::Unit`] if it starts unwritten.

@@ -37,7 +37,7 @@ impl Builder<'_> {
 
     /// As many of `bits` as `ty` holds. `op` means [`Constant`](crate::Meaning::Constant).
     pub fn constant(&mut self, op: Op, ty: Type, bits: u64) -> Value {
-        let bits = bits & ty.scalar().map_or(0, Scalar::mask);
+        let bits = bits & ty.element().scalar().map_or(0, Scalar::mask);
         let inst = self.f.create_constant(op, ty, bits, self.loc);
         self.f.append(self.block, inst);
         self.f.result(inst)

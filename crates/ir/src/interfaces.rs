@@ -23,3 +23,19 @@ pub struct NamedCall(pub Op);
 /// Marks a call that is handed a continuation: the rest of its block. If that only returns the
 /// results, the call is a [tail call](crate::Function::is_tail_call) and keeps no frame.
 pub struct PassesContinuation;
+
+/// Marks an [unknown](crate::Meaning::Unknown) op that may read any memory and may trap, but does
+/// nothing else. It keeps its place, and goes if nothing uses its results.
+pub struct OnlyReads;
+
+/// An op whose operands from this one on are optional, and do nothing if this one is all true.
+pub struct Masked(pub usize);
+
+/// Marks an [unknown](crate::Meaning::Unknown) op that runs its [`KERNEL`](crate::attr::KERNEL) once
+/// for each point of a grid. Its operands are the sizes of the grid, and then the arguments.
+pub struct Launches;
+
+impl Launches {
+    /// How many dimensions a grid has.
+    pub const AXES: usize = 3;
+}

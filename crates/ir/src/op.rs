@@ -44,13 +44,18 @@ pub struct Upstream {
 pub enum Meaning {
     /// Anything: it may read and write all memory, and nothing moves into or out of its regions.
     Unknown,
-    /// The number in its [`VALUE`](crate::attr::VALUE).
+    /// The number in its [`VALUE`](crate::attr::VALUE), which fills every lane of a tile.
     Constant,
     /// Some value of its type, on which the program does not depend.
     Undefined,
     /// Nothing at all.
     Nop,
     Pure(Pure),
+    /// A total function that works across the lanes of tiles.
+    Lanes(crate::Lanes),
+    /// An integer that is never negative, and the same wherever one program asks for it with the
+    /// same attributes: the program's own number, for one.
+    Ambient,
     Memory(Memory),
     /// Writes its operands on one line.
     Print,
@@ -93,7 +98,7 @@ pub enum Meaning {
     Module,
 }
 
-/// A total function of the operands.
+/// A total function of the operands. On tiles of one shape it applies to each lane.
 pub struct Pure {
     pub signature: Signature,
     pub term: Term,
@@ -279,6 +284,7 @@ impl OpDef {
     pub fn signature(&self) -> Option<&Signature> {
         match &self.meaning {
             Meaning::Pure(pure) => Some(&pure.signature),
+            Meaning::Lanes(lanes) => Some(&lanes.signature),
             Meaning::Memory(memory) => memory.signature(),
             _ => None,
         }
@@ -314,7 +320,8 @@ impl OpDef {
         use Meaning::*;
         match self.meaning {
             Constant | Undefined | Nop | Pure(_) | Expect | Regions(_) => false,
-            FunctionValue | Tuple | Extract => false,
+            FunctionValue | Tuple | Extract | Lanes(_) | Ambient => false,
+            Unknown => self.interface::<crate::OnlyReads>().is_none(),
             Memory(memory) => {
                 matches!(memory, self::Memory::Store | self::Memory::Copy | self::Memory::Free)
             }

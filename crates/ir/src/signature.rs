@@ -92,6 +92,8 @@ pub enum Relation {
     Wider,
     Narrower,
     SameWidth,
+    /// `U` is `T`, or a wider type of its kind.
+    Extends,
     /// Exactly one of them is `index`.
     OneIndex,
     /// `T` is a pointer to `U`.
@@ -109,6 +111,7 @@ impl Relation {
             Self::Wider => width(u) > width(t),
             Self::Narrower => width(u) < width(t),
             Self::SameWidth => width(u) == width(t),
+            Self::Extends => t == u || TypeClass::of(t) == TypeClass::of(u) && width(u) > width(t),
             Self::OneIndex => (t == Type::INDEX) != (u == Type::INDEX),
             Self::Cell => matches!(*t.data(), TypeData::Pointer(cell) if cell == u),
             Self::Holds(number) => number.bits(u).is_some(),
@@ -131,6 +134,7 @@ impl fmt::Display for Relation {
             Self::Wider => "a result wider than its operand",
             Self::Narrower => "a result narrower than its operand",
             Self::SameWidth => "a result as wide as its operand",
+            Self::Extends => "a result of its operand's type, or a wider one of that kind",
             Self::OneIndex => "index as exactly one of its types",
             Self::Cell => "a pointer to the type of its cell",
             Self::Holds(number) => return write!(f, "a type that holds {number}"),
@@ -198,6 +202,23 @@ impl Signature {
             (self.operands.iter().map(|it| it.ty(variables)).collect(), self.result.ty(variables))
         };
         assignments.iter().filter(holds).map(typed).collect()
+    }
+
+    /// Checks a use on scalars, or on each lane of tiles that have one shape.
+    #[inline]
+    pub fn check_lanewise(
+        &self,
+        operands: impl ExactSizeIterator<Item = Type> + Clone,
+        result: Type,
+    ) -> Result<(), String> {
+        let (shape, element) = result.lanes();
+        let is_odd = |ty: &Type| (ty.is_tile() || !shape.is_empty()) && ty.shape() != shape;
+        match operands.clone().find(is_odd) {
+            Some(odd) => {
+                Err(format!("needs operands of the shape of its result {result}, not {odd}"))
+            }
+            None => self.check(operands.map(Type::element), element),
+        }
     }
 
     /// Checks one use. An error continues a sentence that starts with the op's name.

@@ -39,6 +39,8 @@ pub enum ShapedKind {
     Buffer,
     Tensor,
     Vector,
+    /// A value of fixed shape, to whose lanes the pure ops apply one by one.
+    Tile,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -78,6 +80,9 @@ static SIMPLE: [TypeData; 7] = [
 ];
 
 impl Type {
+    /// The most lanes that a tile may have.
+    pub const LANE_LIMIT: i64 = 1 << 20;
+
     pub const I1: Self = Self::number(Scalar::BOOL);
     pub const I8: Self = Self::number(Scalar::Int(8));
     pub const I16: Self = Self::number(Scalar::Int(16));
@@ -135,8 +140,22 @@ impl Type {
 
     /// A row-major buffer in the default address space.
     pub fn buffer(shape: Vec<i64>, element: Self) -> Self {
+        Self::plain(ShapedKind::Buffer, shape, element)
+    }
+
+    /// A tile, or just `element` if the shape is empty.
+    #[inline]
+    pub fn tile(shape: &[i64], element: Self) -> Self {
+        if shape.is_empty() {
+            element
+        } else {
+            Self::plain(ShapedKind::Tile, shape.into(), element)
+        }
+    }
+
+    fn plain(kind: ShapedKind, shape: Vec<i64>, element: Self) -> Self {
         Self::new(&TypeData::Shaped(Shaped {
-            kind: ShapedKind::Buffer,
+            kind,
             shape: Some(shape),
             scalable: Vec::new(),
             element,
@@ -163,6 +182,44 @@ impl Type {
             TypeData::Char => Some(Scalar::Int(32)),
             _ => None,
         }
+    }
+
+    /// The shape and the element of a tile. Any other type is its own element, with an empty shape.
+    #[inline]
+    pub fn lanes(self) -> (&'static [i64], Self) {
+        match self.0 {
+            TypeData::Shaped(Shaped { kind: ShapedKind::Tile, shape, element, .. }) => {
+                (shape.as_deref().unwrap_or_default(), *element)
+            }
+            _ => (&[], self),
+        }
+    }
+
+    #[inline]
+    pub fn is_tile(self) -> bool {
+        matches!(self.0, TypeData::Shaped(Shaped { kind: ShapedKind::Tile, .. }))
+    }
+
+    /// The first half of [`Self::lanes`].
+    #[inline]
+    pub fn shape(self) -> &'static [i64] {
+        self.lanes().0
+    }
+
+    /// The second half of [`Self::lanes`].
+    #[inline]
+    pub fn element(self) -> Self {
+        self.lanes().1
+    }
+
+    pub fn lane_count(self) -> i64 {
+        self.shape().iter().product()
+    }
+
+    /// The type that has the shape of this one, and `element` in its lanes.
+    #[inline]
+    pub fn with_element(self, element: Self) -> Self {
+        Self::tile(self.shape(), element)
     }
 
     pub fn as_buffer(self) -> Option<&'static Shaped> {
@@ -263,6 +320,7 @@ impl fmt::Display for Shaped {
             ShapedKind::Buffer => "memref<",
             ShapedKind::Tensor => "tensor<",
             ShapedKind::Vector => "vector<",
+            ShapedKind::Tile => "!tile.of<",
         })?;
         if self.shape.is_none() {
             f.write_str("*x")?;

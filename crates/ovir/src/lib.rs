@@ -60,5 +60,5 @@ fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
 
 /// The built-in dialects.
 pub mod dialects {
-    pub use {ovir_core as core, ovir_direct as direct, ovir_mem as mem};
+    pub use {ovir_core as core, ovir_direct as direct, ovir_mem as mem, ovir_tile as tile};
 }

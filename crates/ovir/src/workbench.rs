@@ -49,6 +49,7 @@ impl Workbench {
                 ..of(ovir_mem::ops().collect())
             },
             Dialect { passes: ovir_direct::passes(), ..of(ovir_direct::ops().collect()) },
+            ovir_tile::dialect(),
             of(ovir_mlir::upstream_ops().collect()),
             Dialect { passes: ovir_rewrites::passes(), ..Dialect::default() },
         ];

@@ -41,7 +41,7 @@ fn slot_type(signature: &Signature, slot: Slot) -> Ty {
         Slot::T => Ty::T,
         Slot::Variable(_) => Ty::U,
         _ if signature.operands.first() == Some(&slot) && !mentions(signature, Slot::T) => Ty::T,
-        Slot::Fixed(ty) => Ty::Is(ty),
+        Slot::Fixed(ty) => Ty::Lanes(ty),
     }
 }
 
@@ -105,6 +105,14 @@ fn listed(signature: &Signature) -> impl Iterator<Item = (&'static str, usize, u
     })
 }
 
+/// A fixed type takes the shape of the variables, if those are tiles.
+fn listed_type(slot: Slot, variables: &[Type]) -> Type {
+    match (slot, variables.iter().find(|ty| ty.is_tile())) {
+        (Slot::Fixed(element), Some(tile)) => tile.with_element(element),
+        _ => slot.ty(variables),
+    }
+}
+
 impl Clause for TypeList {
     fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
         let signature = signature(op.op);
@@ -119,8 +127,9 @@ impl Clause for TypeList {
             }
             variables[number] = p.ty()?;
         }
-        op.gives(Ty::Is(signature.result.ty(&variables)));
-        op.list_types(&Vec::from_iter(signature.operands.iter().map(|slot| slot.ty(&variables))))
+        let ty = |slot: &Slot| listed_type(*slot, &variables);
+        op.gives(Ty::Is(ty(&signature.result)));
+        op.list_types(&Vec::from_iter(signature.operands.iter().map(ty)))
     }
 
     fn print<'a>(&self, p: &mut Printer<'a>, op: &mut Parts<'a>) -> Fit {
@@ -135,7 +144,7 @@ impl Clause for TypeList {
             p.token(lead);
             p.ty(variables[number]);
         }
-        op.check_types(&values, signature.slots().map(|slot| slot.ty(&variables)))
+        op.check_types(&values, signature.slots().map(|slot| listed_type(slot, &variables)))
     }
 }
 

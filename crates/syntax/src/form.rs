@@ -93,6 +93,8 @@ pub enum Ty {
     U,
     V,
     Is(Type),
+    /// This element in the shape of `T`, and so just this type unless `T` is a tile.
+    Lanes(Type),
     /// A type that follows from `T`.
     Of(fn(Type) -> Option<Type>),
     /// A type that a later list gives.
@@ -132,6 +134,7 @@ impl Ty {
     pub(crate) fn resolve(self, variables: &[Option<Type>; 3]) -> Option<Type> {
         match self {
             Self::Is(ty) => Some(ty),
+            Self::Lanes(element) => Some(variables[0]?.with_element(element)),
             Self::Of(derive) => derive(variables[0]?),
             _ => variables[self.variable()?],
         }

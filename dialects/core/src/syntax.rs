@@ -41,7 +41,8 @@ ovir_syntax::forms! {
     ];
 }
 
-/// `42 : i32`: an attribute whose type is the result's. A character is kept as an `i32`.
+/// `42 : i32`: an attribute whose type is the result's. A character is kept as an `i32`, and a
+/// tile as one of its lanes.
 struct TypedValue;
 
 fn type_of(value: &Attr) -> Option<Type> {
@@ -54,12 +55,21 @@ fn type_of(value: &Attr) -> Option<Type> {
 
 impl Clause for TypedValue {
     fn parse<'a>(&self, p: &mut Parser<'a>, op: &mut Draft<'a>) -> Parsed {
-        let value = p.attr()?;
+        let value = match p.attr()? {
+            Attr::Number(bit, ty) if ty == Type::I1 && p.eat(":") => match p.ty()? {
+                mask if mask.element() == ty => Attr::Number(bit, mask),
+                other => {
+                    return Err(op.error(&format!("cannot give a truth value the type {other}")));
+                }
+            },
+            value => value,
+        };
         op.gives(Ty::Is(type_of(&value).ok_or_else(|| op.error("needs a value with a type"))?));
         match value {
             Attr::Number(code, ty) if ty == Type::CHAR => {
                 op.set(attr::VALUE, Attr::Number(code, Type::I32));
             }
+            Attr::Number(bits, ty) => op.set(attr::VALUE, Attr::Number(bits, ty.element())),
             value => op.set(attr::VALUE, value),
         }
         Ok(())
@@ -73,6 +83,11 @@ impl Clause for TypedValue {
                 p.attr(&Attr::Number(code, result));
             }
             value if type_of(value) == Some(result) => p.attr(value),
+            value @ &Attr::Number(_, ty) if ty == result.element() => {
+                p.untyped_attr(value);
+                p.token(":");
+                p.ty(result);
+            }
             _ => return Err("needs a value of the type of its result"),
         }
         Ok(())

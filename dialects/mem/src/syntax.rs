@@ -24,7 +24,7 @@ ovir_syntax::forms! {
     pub FREE = [Operand(T), Dictionary, Token(":"), Type(T)];
     pub GLOBAL = [Custom(&Global), Dictionary].properties(&[ALIGNMENT]);
     pub GET_GLOBAL = [Gives(T), Symbol(attr::GLOBAL_NAME), Token(":"), Type(T), Dictionary];
-    pub LEA = [Gives(T), Operand(T), Token(","), Operand(SIZE), Dictionary, Token(":"), Type(T)];
+    pub LEA = [Gives(T), Operand(T), Token(","), Operand(Ty::Lanes(IrType::I64)), Dictionary, Token(":"), Type(T)];
     pub FIELD = [
         Gives(U), Operand(T), Token("["), Integer(attr::FIELD, IrType::I64), Token("]"), Dictionary,
         Token(":"), Type(T), Token("to"), Type(U)

@@ -32,7 +32,7 @@ impl Function {
     /// Creates an instruction of `op`, which means [`Meaning::Constant`].
     pub fn create_constant(&mut self, op: Op, ty: Type, bits: u64, loc: Loc) -> Inst {
         // MLIR's number attributes take only builtin types.
-        let number_type = if ty == Type::CHAR { Type::I32 } else { ty };
+        let number_type = if ty == Type::CHAR { Type::I32 } else { ty.element() };
         let attrs = Attrs::property(attr::VALUE, Attr::Number(bits, number_type));
         self.create(NewInst { results: &[ty], attrs, ..NewInst::new(op, loc) })
     }

@@ -31,7 +31,7 @@ impl Function {
         }
     }
 
-    /// The bits of `value` if a constant op defines it.
+    /// The bits of `value` if a constant op defines it. In a tile, each lane has those.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         let inst = &self.insts[self.defining_inst(value)?];

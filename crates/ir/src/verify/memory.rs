@@ -28,8 +28,8 @@ pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
             same_type("a value", f.ty(value), place(f, rest)?)
         }
         Memory::Offset => {
-            pointee(operand(0))?;
-            same_type("an offset", operand(1), Type::I64)?;
+            pointee(operand(0).element())?;
+            same_type("an offset", operand(1), operand(0).with_element(Type::I64))?;
             same_type("a result", result(), operand(0))
         }
         Memory::Copy => compatible(operand(0), operand(1)),
@@ -46,6 +46,9 @@ pub(super) fn check(f: &Function, inst: Inst, memory: Memory) -> Check {
 fn allocation(f: &Function, sizes: &[Value], result: Type) -> Check {
     if cell(result)? == Type::TOKEN {
         return Err("cannot allocate room for a token".into());
+    }
+    if cell(result)?.is_tile() {
+        return Err("cannot allocate room for a tile".into());
     }
     match result.data() {
         TypeData::Pointer(_) if sizes.is_empty() => Ok(()),

@@ -12,7 +12,12 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
     check_counts(f, inst)?;
     let ((operands, _), attrs) = (f.data(inst), f.attrs(inst));
     match &op.meaning {
-        Meaning::Pure(pure) => pure.signature.check(f.types(operands), f.ty(f.result(inst))),
+        Meaning::Pure(pure) => {
+            pure.signature.check_lanewise(f.types(operands), f.ty(f.result(inst)))
+        }
+        Meaning::Lanes(lanes) => {
+            lanes.check(&Vec::from_iter(f.types(operands)), f.ty(f.result(inst)))
+        }
         Meaning::Memory(memory) => memory::check(f, inst, *memory),
         Meaning::Tuple | Meaning::Extract | Meaning::CallValue => values::check(f, inst),
         Meaning::Constant => {
@@ -21,7 +26,7 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
                 Some(&Attr::Number(bits, number)) if (number, ty) == (Type::I32, Type::CHAR) => {
                     char::from_u32(bits as u32).map(drop).ok_or("is not a character".into())
                 }
-                Some(&Attr::Number(_, number)) => same_type("a value", number, ty),
+                Some(&Attr::Number(_, number)) => same_type("a value", number, ty.element()),
                 _ => Err(missing(attr::VALUE, "a number")),
             }
         }
@@ -70,10 +75,12 @@ fn check_counts(f: &crate::Function, inst: Inst) -> super::Check {
     const ANY: Option<usize> = None;
     let (operands, results, successors, regions) = match &f.op(inst).meaning {
         Unknown => return Ok(()),
-        Pure(_) | Tuple | FunctionValue | Memory(Slot | Alloc | SizedSlot | SizedAlloc | Load) => {
-            (ANY, Some(1), Some(0), Some(0))
-        }
-        Constant | Undefined | Memory(GlobalAddress | Begin) => {
+        Pure(_)
+        | Lanes(_)
+        | Tuple
+        | FunctionValue
+        | Memory(Slot | Alloc | SizedSlot | SizedAlloc | Load) => (ANY, Some(1), Some(0), Some(0)),
+        Constant | Undefined | Ambient | Memory(GlobalAddress | Begin) => {
             (Some(0), Some(1), Some(0), Some(0))
         }
         Nop | Unreachable | Global | Memory(Remem) => (Some(0), Some(0), Some(0), Some(0)),

@@ -2,7 +2,7 @@
 
 use super::{Check, passes, same_type, shape::missing};
 use crate::linkage::is_in_inner_symbol;
-use crate::{Function, Inst, Meaning, Memory, Symbol, Symbols, Type, Value, attr};
+use crate::{Function, Inst, Launches, Meaning, Memory, Symbol, Symbols, Type, Value, attr};
 
 /// `anchor` is the place of `f` in the shell, or `None` for the shell itself.
 #[inline]
@@ -11,6 +11,9 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
         Meaning::Call => (attr::CALLEE, attr::FUNCTION_TYPE, "function"),
         Meaning::FunctionValue => (attr::VALUE, attr::FUNCTION_TYPE, "function"),
         Meaning::Memory(Memory::GlobalAddress) => (attr::GLOBAL_NAME, attr::GLOBAL_TYPE, "global"),
+        Meaning::Unknown if f.op(inst).interface::<Launches>().is_some() => {
+            (attr::KERNEL, attr::FUNCTION_TYPE, "function")
+        }
         _ => return Ok(()),
     };
     let name = f.attrs(inst).text(key).ok_or_else(|| missing(key, "a symbol"))?;
@@ -19,6 +22,12 @@ pub(super) fn check(f: &Function, inst: Inst, anchor: Option<Inst>, symbols: &Sy
     let check = match ty.map(|ty| (ty, ty.as_function())) {
         None => Err(format!("names `@{name}`, which is not a {kind} of this module")),
         Some((_, Some(signature))) if key == attr::VALUE => check_value(f, inst, name, signature),
+        Some((_, Some(signature))) if key == attr::KERNEL => check_call(
+            f,
+            f.operands(inst).get(Launches::AXES..).unwrap_or_default(),
+            &[],
+            signature,
+        ),
         Some((ty, _)) if key != attr::CALLEE => same_type("a result", f.ty(f.result(inst)), ty),
         Some((_, signature)) => {
             check_call(f, f.operands(inst), f.results(inst), signature.unwrap_or_default())

@@ -109,6 +109,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn bits(&self, literal: Literal<'_>, ty: Type) -> Parsed<u64> {
+        let ty = ty.element();
         let bits = ty.scalar().and_then(|scalar| match (scalar.is_float(), literal.kind) {
             (false, _) => literal.integer(scalar, ty == Type::INDEX),
             (true, Kind::Float) => {

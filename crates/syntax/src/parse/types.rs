@@ -5,7 +5,7 @@ use super::alias::Named;
 use super::{Parsed, Parser};
 use crate::lexical::run_end;
 use crate::print::attr_text;
-use ovir_ir::{Attr, DYNAMIC, Shaped, ShapedKind, Symbol, Type, TypeData, did_you_mean};
+use ovir_ir::{Attr, DYNAMIC, Shaped, ShapedKind, Symbol, Type, TypeClass, TypeData, did_you_mean};
 
 const MAX_WIDTH: u32 = (1 << 24) - 1;
 
@@ -116,11 +116,33 @@ impl Parser<'_> {
             Named::Dialect("!core.char") if !self.at("<") => Ok(Type::CHAR),
             Named::Dialect("!mem.token") if !self.at("<") => Ok(Type::TOKEN),
             Named::Dialect("!mem.ptr") => self.type_argument().map(Type::pointer),
+            Named::Dialect("!tile.of") => self.tile_type(),
             Named::Dialect(name) => {
                 let text = self.dialect_text(name)?;
                 Ok(Type::new(&TypeData::Opaque(self.first_spelling(&text)?)))
             }
         }
+    }
+
+    fn tile_type(&mut self) -> Parsed<Type> {
+        let start = self.pos;
+        let tile = self.shaped(ShapedKind::Tile)?;
+        let shape = tile.shape.as_deref().unwrap_or_default();
+        let is_number = |ty: Type| TypeClass::INT.or(TypeClass::FLOAT).admits(ty);
+        let pointee = tile.element.cell().filter(|_| TypeClass::POINTER.admits(tile.element));
+        let why = if !matches!(shape.len(), 1 | 2) {
+            "a tile has one or two dimensions".into()
+        } else if !shape.iter().all(|&size| size > 0 && size.count_ones() == 1) {
+            "each size of a tile is a power of two".into()
+        } else if shape.iter().fold(1, |lanes, size| size.saturating_mul(lanes)) > Type::LANE_LIMIT
+        {
+            format!("a tile has at most {} lanes", Type::LANE_LIMIT)
+        } else if !is_number(pointee.unwrap_or(tile.element)) {
+            format!("a tile holds numbers or pointers to numbers, not {}", tile.element)
+        } else {
+            return Ok(Type::tile(shape, tile.element));
+        };
+        Err(self.error_at(start, why))
     }
 
     /// Looks a simple shaped type up by its text, as a program writes a few of them many times.

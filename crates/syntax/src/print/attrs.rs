@@ -121,8 +121,8 @@ fn write_type(out: &mut String, ty: Type) {
 
 #[inline]
 fn write_number(out: &mut String, bits: u64, ty: Type) {
-    match ty.scalar().unwrap_or(Scalar::Int(64)) {
-        Scalar::BOOL => out.push_str(if bits == 0 { "false" } else { "true" }),
+    match ty.element().scalar().unwrap_or(Scalar::Int(64)) {
+        Scalar::BOOL if !ty.is_tile() => out.push_str(if bits == 0 { "false" } else { "true" }),
         int @ Scalar::Int(_) => out.push_str(itoa::Buffer::new().format(int.signed(bits))),
         float => write_float(out, bits, float),
     }

@@ -1,0 +1,21 @@
+//! `tile`, Ovir's dialect for kernels: programs that work on tiles of fixed shape, launched over a
+//! grid. The pure ops of `core` apply to each lane of a tile, so only the rest is here.
+
+pub mod ops;
+mod shapes;
+mod syntax;
+mod verify;
+
+use ovir_pass::Dialect;
+
+/// The number of warps that run one program on a GPU: an attribute of a kernel.
+pub const WARPS: &str = "tile.warps";
+/// How many trips of a loop are in flight at once on a GPU: an attribute of a kernel.
+pub const STAGES: &str = "tile.stages";
+/// What an integer, or a pointer's address in bytes, is a multiple of: an attribute of a kernel's
+/// parameter.
+pub const MULTIPLE_OF: &str = "tile.multiple_of";
+
+pub fn dialect() -> Dialect {
+    Dialect { ops: ops::OPS.to_vec(), ..Dialect::default() }
+}
