@@ -19,6 +19,13 @@ impl Variable {
         Self(f.create_pending(ty))
     }
 
+    /// One whose parameters get `name`.
+    pub fn named(f: &mut Function, ty: Type, name: &str) -> Self {
+        let variable = Self::new(f, ty);
+        f.set_value_name(variable.0, name);
+        variable
+    }
+
     /// One with the type and the name of `value`.
     pub fn like(f: &mut Function, value: Value) -> Self {
         let variable = Self::new(f, f.ty(value));

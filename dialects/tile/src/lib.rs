@@ -3,6 +3,7 @@
 
 pub mod ops;
 mod shapes;
+pub mod shared;
 mod syntax;
 mod verify;
 
@@ -17,5 +18,5 @@ pub const STAGES: &str = "tile.stages";
 pub const MULTIPLE_OF: &str = "tile.multiple_of";
 
 pub fn dialect() -> Dialect {
-    Dialect { ops: ops::OPS.to_vec(), ..Dialect::default() }
+    Dialect { ops: ops::OPS.to_vec(), passes: shared::passes(), ..Dialect::default() }
 }

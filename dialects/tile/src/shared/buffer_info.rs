@@ -38,7 +38,7 @@ pub struct BufferInfo {
     pub(super) sites: Sites,
     live: Search<Value>,
     /// The shared parameters of loops.
-    carried: EntitySet<Value>,
+    carried: FxHashSet<Value>,
 }
 
 impl BufferInfo {
@@ -70,7 +70,7 @@ impl BufferInfo {
 
     /// Whether `value` is a shared parameter that is carried round a loop.
     pub fn is_double_buffered(&self, value: Value) -> bool {
-        self.carried.contains(value)
+        self.carried.contains(&value)
     }
 
     pub(super) fn is_live_before(&self, site: Inst, value: Value) -> bool {
@@ -140,7 +140,8 @@ fn tile_feeds(f: &Function, flow: &Flow) -> Vec<Feed> {
 
 fn shared_values(f: &Function, feeds: &[Feed]) -> EntitySet<Value> {
     let copies = f.walk().filter(|&inst| f.op(inst) == &TO_SHARED).map(|copy| f.result(copy));
-    let mut shared: EntitySet<_> = copies.chain(feeds.iter().map(|feed| feed.param)).collect();
+    let mut shared = EntitySet::new();
+    shared.extend(copies.chain(feeds.iter().map(|feed| feed.param)));
     let mut fed = SecondaryMap::<Value, Vec<Value>>::new();
     feeds.iter().for_each(|feed| fed[feed.arg].push(feed.param));
     let mut unshared: Vec<_> =

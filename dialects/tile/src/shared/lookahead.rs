@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 use ovir_alias::may_meet_hazard;
 use ovir_core::integer::{AND, XOR};
 use ovir_flow::{Flow, Incoming, Loop, Segment, Variable};
-use ovir_ir::{Builder, Choice, Counter, Function, Meaning, NewInst, Staples, Type, Value, attr};
+use ovir_ir::{Builder, Choice, Counter, Function, Inst, Meaning, Memory, NewInst, Staples};
+use ovir_ir::{Type, Value, attr};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// The end of a segment that every trip passes, where the loop goes on only if `condition == stays`.
@@ -191,11 +192,11 @@ impl<'a> Lookahead<'a> {
     }
 }
 
-fn is_harmless(f: &Function, inst: ovir_ir::Inst) -> bool {
+fn is_harmless(f: &Function, inst: Inst) -> bool {
     match &f.op(inst).meaning {
         Meaning::Pure(pure) => !may_meet_hazard(f, pure, inst),
         Meaning::Constant | Meaning::Lanes(_) | Meaning::Ambient => true,
-        Meaning::Memory(memory) => *memory == ovir_ir::Memory::Offset,
+        Meaning::Memory(memory) => *memory == Memory::Offset,
         _ => false,
     }
 }
