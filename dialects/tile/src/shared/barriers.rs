@@ -10,8 +10,8 @@
 use super::rings::{Buffer, Owner, Rings, Touched};
 use super::sites::Search;
 use super::waits::waits;
-use super::{BUFFERS, OFFSET, PENDING, WAIT, annotate, number};
-use crate::ops::BARRIER;
+use super::{ASYNC, BUFFERS, OFFSET, PENDING, WAIT, annotate, number};
+use crate::ops::{BARRIER, LOAD};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ovir_flow::{Edit, Flow, Loops, Point};
 use ovir_ir::{Diagnostic, Function, Inst, Staples};
@@ -45,15 +45,21 @@ pub fn insert_barriers(f: &mut Function, staples: Staples) -> Result<Changed, Di
     let (pending, fenced) = (waits(&hazards), hazards.fenced);
     let before = synchronization(f);
     let old_waits: Vec<_> = f.walk().filter(|&inst| f.op(inst) == &WAIT).collect();
+    // Nothing may come between an asynchronous copy and its load.
+    let mut starts = SecondaryMap::new();
+    for (load, copy) in f.walk().zip(f.walk().skip(1)) {
+        starts[copy] = (f.attrs(copy).has(ASYNC) && f.op(load) == &LOAD).then_some(load);
+    }
     let mut edit = Edit::new(f, staples);
     edit.removed.extend(old_waits);
     for &site in &rings.info.sites.all {
+        let point = Point::before(starts[site].unwrap_or(site));
         if let Some(pending) = pending[site] {
-            let wait = edit.build(Point::before(site), |b| b.inst(&WAIT, &[], &[]));
+            let wait = edit.build(point, |b| b.inst(&WAIT, &[], &[]));
             _ = annotate(edit.f, wait, PENDING, number(pending.into()));
         }
         if fenced.contains(site) {
-            edit.build(Point::before(site), |b| b.inst(&BARRIER, &[], &[]));
+            edit.build(point, |b| b.inst(&BARRIER, &[], &[]));
         }
     }
     edit.finish();

@@ -204,10 +204,16 @@ fn copy_arguments(f: &mut Function, staples: Staples, feeds: &[Feed]) {
 pub(super) fn describe(mut f: Function, staples: Staples) -> String {
     let first_new = f.value_capacity();
     let (rings, _) = Rings::separate(&mut f, staples);
-    let name = |value: Value| match f.value_name(value) {
-        Some(name) => format!("%{name}"),
-        None => format!("%_{}", value.as_u32()),
-    };
+    let (mut names, mut namesakes) = (FxHashMap::default(), FxHashMap::default());
+    for &value in rings.info.references.keys() {
+        let hint = f.value_name(value).unwrap_or("_");
+        let count = namesakes.entry(hint).and_modify(|count| *count += 1).or_insert(1);
+        names.insert(
+            value,
+            if *count == 1 { format!("%{hint}") } else { format!("%{hint}.{count}") },
+        );
+    }
+    let name = |value| &names[&value];
     let mut text = format!("@{}\n", f.name().map_or("", |name| name.as_str()));
     for (&value, &reference) in &rings.info.references {
         _ = write!(text, "  {}: shared", name(value));
