@@ -8,12 +8,13 @@
 //! Calls live on two explicit stacks, one of frames and one of registers, so the depth of a
 //! program's recursion costs no native stack.
 
+mod launch;
 mod memory;
 mod report;
 
 use crate::bytecode::{Callee, Code, Op, dispatch, is_pointer, words};
 use crate::heap::{Handle, Heap};
-use crate::{Datum, Limit, Limits, Outcome, Program, Stop};
+use crate::{Datum, Launcher, Limit, Limits, Outcome, Program, Stop};
 use ovir_ir::{Destination, Function, Inst, Loc, Meaning, Value, attr};
 use rustc_hash::FxHashMap;
 use std::io;
@@ -35,6 +36,7 @@ pub struct Machine<'a> {
     program: &'a Program<'a>,
     limits: Limits,
     out: &'a mut dyn io::Write,
+    pub launcher: Option<&'a mut dyn Launcher>,
     frame: Frame<'a>,
     callers: Vec<Frame<'a>>,
     /// How many `callers` there is room for, within the limit.
@@ -70,6 +72,7 @@ impl<'a> Machine<'a> {
             program,
             limits,
             out,
+            launcher: None,
             frame: Frame { code, pc: 0, base: 0, results: 0 },
             callers: Vec::new(),
             max_callers: 0,
@@ -82,7 +85,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<Outcome, Stop> {
+    pub fn run(&mut self) -> Result<Outcome, Stop> {
         loop {
             self.sprint();
             match self.attend() {
@@ -333,8 +336,10 @@ impl<'a> Machine<'a> {
 
     fn perform(&mut self) -> Result<(), Stop> {
         let (f, inst) = self.current();
-        if let Meaning::Memory(memory) = f.op(inst).meaning {
-            return self.perform_memory(memory);
+        match f.op(inst).meaning {
+            Meaning::Memory(memory) => return self.perform_memory(memory),
+            Meaning::Call => return self.launch(),
+            _ => {}
         }
         for (index, &operand) in f.operands(inst).iter().enumerate() {
             let (space, datum) = (if index == 0 { "" } else { " " }, self.datum(operand));

@@ -2,7 +2,7 @@
 
 use crate::bytecode::Code;
 use crate::machine::Machine;
-use crate::{Datum, Limits, Outcome, Stop, TailCalls, Usage};
+use crate::{Datum, Launcher, Limits, Outcome, Stop, TailCalls, Usage};
 use ovir_ir::{Diagnostic, Function, Inst, Loc, Module, Symbol, SymbolDef, Symbols, Type, attr};
 use std::io;
 use std::sync::OnceLock;
@@ -17,6 +17,8 @@ pub struct Program<'a> {
     pub(crate) globals_hold_numbers: bool,
     /// Whether a pure op traps at its hazards.
     pub(crate) checks_hazards: bool,
+    /// Whether a [`Launcher`] runs the kernels.
+    pub(crate) hands_over: bool,
 }
 
 impl<'a> Program<'a> {
@@ -30,6 +32,7 @@ impl<'a> Program<'a> {
             compiled,
             globals_hold_numbers,
             checks_hazards: true,
+            hands_over: false,
         })
     }
 
@@ -93,8 +96,8 @@ impl<'a> Program<'a> {
 /// A function at which a run can start.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {
-    program: &'a Program<'a>,
-    index: usize,
+    pub(crate) program: &'a Program<'a>,
+    pub(crate) index: usize,
 }
 
 impl Entry<'_> {
@@ -116,6 +119,23 @@ impl Entry<'_> {
     ) -> Result<Outcome, Stop> {
         Usage::of(self.function()).check(args)?;
         Machine::new(self.program, self.index, args, *limits, out).run()
+    }
+
+    /// As [`run`](Self::run), but `launcher` runs the kernels.
+    pub fn run_with(
+        &self,
+        launcher: &mut dyn Launcher,
+        args: &[Datum],
+        limits: &Limits,
+        out: &mut dyn io::Write,
+    ) -> Result<Outcome, Stop> {
+        Usage::of(self.function()).check(args)?;
+        let host = Program::new(self.program.module).map_err(Stop::CannotRun)?;
+        let host =
+            Program { hands_over: true, checks_hazards: self.program.checks_hazards, ..host };
+        let mut machine = Machine::new(&host, self.index, args, *limits, out);
+        machine.launcher = Some(launcher);
+        machine.run()
     }
 
     pub fn function(&self) -> &Function {

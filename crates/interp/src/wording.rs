@@ -45,6 +45,11 @@ impl Stop {
         Self::CannotRun(Diagnostic::new(loc, why))
     }
 
+    /// An engine was asked for a kernel that its module does not launch.
+    pub fn never_launched(kernel: &str) -> Self {
+        Self::CannotRun(Diagnostic::new(Loc::UNKNOWN, format!("nothing launches `@{kernel}`")))
+    }
+
     /// The trap of a [`Hazard`](ovir_ir::Hazard), with the text of each operand.
     pub fn hazard(loc: Loc, cause: &str, operands: &[String]) -> Self {
         let why = match operands {

@@ -40,6 +40,11 @@ pub trait Target: Send + Sync {
         false
     }
 
+    /// Whether it has tiles, or takes the loops that they are lowered to.
+    fn takes_tiles(&self) -> bool {
+        false
+    }
+
     /// Whether a function may return more than one value.
     fn returns_several(&self) -> bool {
         true
@@ -55,6 +60,10 @@ impl Target for Native {
     }
 
     fn has_defined_ops(&self) -> bool {
+        true
+    }
+
+    fn takes_tiles(&self) -> bool {
         true
     }
 

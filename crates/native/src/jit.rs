@@ -12,7 +12,7 @@ use cranelift_entity::PrimaryMap;
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, ModuleError};
-use ovir_interp::{Datum, Limit, Limits, Stop, Usage};
+use ovir_interp::{Argument, Datum, Limit, Limits, Stop, Usage};
 use ovir_ir::{Diagnostic, Loc, Type};
 use runtime::{Executable, Exit, Image, Tables};
 use std::io::Write;
@@ -103,11 +103,39 @@ impl Jit {
         out: &mut dyn Write,
     ) -> Result<Vec<Datum>, Stop> {
         self.usage.check(args)?;
+        self.enter(args.iter().map(|arg| arg.bits()), limits, out)
+    }
+
+    /// The same for an entry that takes pointers into `memory`. What it prints is dropped.
+    pub fn run_on(
+        &mut self,
+        args: &[Argument],
+        memory: &mut [Vec<u8>],
+        limits: &Limits,
+    ) -> Result<(), Stop> {
+        let starts: Vec<_> =
+            memory.iter_mut().map(|it| it.as_mut_ptr().expose_provenance()).collect();
+        let bits = args.iter().map(|&arg| match arg {
+            Argument::Number(bits) => bits,
+            Argument::Pointer { allocation, offset } => {
+                (starts[allocation] as u64).wrapping_add_signed(offset)
+            }
+        });
+        self.enter(bits, limits, &mut std::io::sink()).map(drop)
+    }
+
+    fn enter(
+        &mut self,
+        args: impl Iterator<Item = u64>,
+        limits: &Limits,
+        out: &mut dyn Write,
+    ) -> Result<Vec<Datum>, Stop> {
         self.image.reset();
-        for (word, arg) in self.image.words(Program::WORDS).iter_mut().zip(args) {
-            *word = match arg.ty().scalar() {
-                Some(float) if float.is_float() => float.to_f64(arg.bits()).to_bits(),
-                _ => arg.bits(),
+        let args = args.zip(self.usage.params);
+        for (word, (bits, ty)) in self.image.words(Program::WORDS).iter_mut().zip(args) {
+            *word = match ty.scalar() {
+                Some(float) if float.is_float() => float.to_f64(bits).to_bits(),
+                _ => bits,
             };
         }
         let wanted = self.recurring_frame.saturating_mul(limits.call_depth);

@@ -32,6 +32,7 @@ mod costs;
 mod error;
 mod format;
 pub mod fuzz;
+mod launch;
 mod settings;
 mod trace;
 mod workbench;
@@ -39,6 +40,7 @@ mod workbench;
 pub use costs::CostSource;
 pub use error::Error;
 pub use format::Format;
+pub use launch::{JitKernels, Kernels, Verify};
 pub use settings::{RuleSource, Settings};
 pub use workbench::Workbench;
 

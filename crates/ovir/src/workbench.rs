@@ -1,7 +1,7 @@
 //! The workbench: the registered dialects, the texts read so far, and the jobs on them.
 
 use crate::{Error, Format, Settings};
-use ovir_interp::{Limits, Outcome, Program, Stop};
+use ovir_interp::{Limits, Outcome, Stop};
 use ovir_ir::{Diagnostic, Module, Registry, Source, Sources};
 use ovir_pass::{Catalog, Context, Dialect, Manager, PassDef, Pipeline};
 use ovir_rewrites::Purpose;
@@ -166,8 +166,7 @@ impl Workbench {
         limits: &Limits,
         out: &mut dyn std::io::Write,
     ) -> Result<Outcome, Stop> {
-        self.lower(&mut module, Purpose::Run, Format::Ovir).map_err(Stop::CannotRun)?;
-        let program = Program::new(&module).map_err(Stop::CannotRun)?;
+        let program = self.runnable(&mut module)?;
         let entry = program.entry(entry).map_err(Stop::CannotRun)?;
         entry.run(&entry.parse_args(args).map_err(Stop::CannotRun)?, limits, out)
     }

@@ -1,6 +1,7 @@
 //! `tile`, Ovir's dialect for kernels: programs that work on tiles of fixed shape, launched over a
 //! grid. The pure ops of `core` apply to each lane of a tile, so only the rest is here.
 
+mod lower;
 pub mod ops;
 mod shapes;
 pub mod shared;
@@ -18,5 +19,10 @@ pub const STAGES: &str = "tile.stages";
 pub const MULTIPLE_OF: &str = "tile.multiple_of";
 
 pub fn dialect() -> Dialect {
-    Dialect { ops: ops::OPS.to_vec(), passes: shared::passes(), ..Dialect::default() }
+    Dialect {
+        ops: ops::OPS.to_vec(),
+        passes: shared::passes(),
+        lowering: Some(lower::pass()),
+        ..Dialect::default()
+    }
 }

@@ -24,6 +24,14 @@ impl Compiler<'_> {
         };
         if let Callee::Named(callee) = callee
             && !is_tail
+            && self.program.hands_over
+            && self.program.kernel_of(callee as usize).is_some()
+        {
+            self.out.emit(Op::Perform);
+            return Some(());
+        }
+        if let Callee::Named(callee) = callee
+            && !is_tail
             && self.can_inline(callee)
         {
             return self.inline(inst, callee);

@@ -52,6 +52,10 @@ impl Legalizer<'_> {
 
     /// The parts of the argument at `index`. One that is no number is null.
     pub(super) fn take_in(&mut self, b: &mut Builder, index: usize, ty: Type) -> Vec<Operand> {
+        if ovir_ir::TypeClass::POINTER.admits(ty) {
+            let word = self.word_address(b, index);
+            return vec![b.load(Kind::Address, word, 8)];
+        }
         let bits = self.read_word(b, index);
         match ty.scalar() {
             None => self.kinds([ty]).into_iter().map(|kind| kind.constant(0)).collect(),

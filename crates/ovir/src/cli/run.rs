@@ -1,22 +1,15 @@
 //! `ovir run`.
 
+use super::engine::Engine;
 use super::flags::{OptimizeFlags, input_format};
 use super::output;
-use crate::{Error, Format, Workbench};
+use crate::{Error, Format, Kernels, Verify, Workbench};
 use ovir_interp::{Limits, Outcome, Stop};
-use ovir_ir::Module;
+use ovir_ir::{Launches, Module};
 use ovir_native::{Jit, JitOptions};
 use ovir_pass::Manager;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Engine {
-    /// The reference interpreter, which checks every access to memory
-    Interp,
-    /// Native code from Cranelift, which checks none: a bad access may crash, or go unnoticed
-    Jit,
-}
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -37,6 +30,12 @@ pub struct Run {
     /// Let Cranelift's own optimizer run too, with `--engine jit`
     #[arg(long)]
     cranelift_opt: bool,
+    /// Also interpret each launch of a kernel, unoptimized, and compare the memory that it leaves
+    #[arg(long)]
+    verify: bool,
+    /// How far a float may be off with `--verify`, relative to its size [default: by its type]
+    #[arg(long, value_name = "RATIO", requires = "verify")]
+    tolerance: Option<f64>,
     /// End with `total_dyn_inst: N` on standard error
     #[arg(long)]
     profile: bool,
@@ -56,7 +55,7 @@ pub struct Run {
 impl Run {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
         self.check_flags()?;
-        let module = self.module(bench)?;
+        let (module, verify) = self.module(bench)?;
         let args: Vec<_> = self.args.iter().map(String::as_str).collect();
         let limits = Limits {
             steps: self.max_steps.unwrap_or(u64::MAX),
@@ -65,8 +64,16 @@ impl Run {
         };
         let mut out = BufWriter::new(std::io::stdout().lock());
         let outcome = match self.engine {
-            Engine::Interp => bench.run(module, &self.entry, &args, &limits, &mut out),
-            Engine::Jit => self.jit(bench, module, &limits, &mut out),
+            Engine::Interp if !self.verify => {
+                bench.run(module, &self.entry, &args, &limits, &mut out)
+            }
+            Engine::Jit if !self.verify => self.jit(bench, module, &limits, &mut out),
+            engine => {
+                let mut launcher = engine.launcher(bench, &module, limits, self.jit_options())?;
+                let kernels =
+                    Kernels { launcher: launcher.as_deref_mut().map(|it| it as _), verify };
+                bench.launch(module, &self.entry, &args, &limits, &mut out, kernels)
+            }
         };
         let outcome = outcome.and_then(|outcome| {
             outcome.results.iter().try_for_each(|result| writeln!(out, "{result}"))?;
@@ -95,8 +102,18 @@ impl Run {
             Engine::Jit if self.profile => uncounted("--profile"),
             Engine::Jit if self.max_steps.is_some() => uncounted("--max-steps"),
             Engine::Interp if self.cranelift_opt => "`--cranelift-opt` needs `--engine jit`".into(),
+            _ if self.verify && self.profile => {
+                "`--profile` cannot count a run with `--verify`".into()
+            }
+            _ if self.tolerance.is_some_and(|ratio| !(0.0..f64::INFINITY).contains(&ratio)) => {
+                "`--tolerance` needs a finite number that is not negative".into()
+            }
             _ => return Ok(()),
         }))
+    }
+
+    fn jit_options(&self) -> JitOptions {
+        JitOptions { optimize: self.cranelift_opt }
     }
 
     fn jit(
@@ -108,31 +125,43 @@ impl Run {
     ) -> Result<Outcome, Stop> {
         let program = bench.native(module, &self.entry).map_err(Stop::CannotRun)?;
         let args = program.parse_args(&self.args).map_err(Stop::CannotRun)?;
-        let options = JitOptions { optimize: self.cranelift_opt };
+        let options = self.jit_options();
         let results =
             Jit::new(&program, options).map_err(Stop::CannotRun)?.run(&args, limits, out)?;
         Ok(Outcome { results, executed: 0 })
     }
 
-    fn module(&self, bench: &mut Workbench) -> Result<Module, Error> {
+    /// The module to run, and what to compare its launches with.
+    fn module(&self, bench: &mut Workbench) -> Result<(Module, Option<Verify>), Error> {
         let format = input_format(self.from, &self.file);
         let target = if self.engine == Engine::Jit { Format::Llvm } else { format };
         let pipeline =
             self.optimize.is_given().then(|| self.optimize.pipeline(bench, target)).transpose()?;
         let source = bench.load(&self.file)?;
         let mut module = bench.read(&source, format)?;
+        if self.verify && !launches(&module) {
+            let why = format!("`--verify` checks kernels, and {} launches none", source.name());
+            return Err(Error::unlocated(why));
+        }
+        let verify =
+            self.verify.then(|| Verify { source: module.clone(), tolerance: self.tolerance });
         let Some(pipeline) = pipeline.filter(|pipeline| !pipeline.is_empty()) else {
-            return Ok(module);
+            return Ok((module, verify));
         };
         module.start_at(&self.entry);
         let mut manager = Manager::default();
         manager.run(&pipeline, &mut module)?;
         output::warnings(&manager.report, bench.sources());
         if !(self.profile && format.is_bril()) {
-            return Ok(module);
+            return Ok((module, verify));
         }
         // What counts is the Bril that `opt` would write, with its copies and its fall-throughs.
         let text = bench.write(module, Format::Bril, Default::default())?;
-        bench.read_text(&format!("{} (optimized)", source.name()), &text, Format::Bril)
+        Ok((bench.read_text(&format!("{} (optimized)", source.name()), &text, Format::Bril)?, None))
     }
+}
+
+fn launches(module: &Module) -> bool {
+    let mut ops = module.functions.iter().flat_map(|f| f.walk().map(|inst| f.op(inst)));
+    ops.any(|op| op.interface::<Launches>().is_some())
 }
