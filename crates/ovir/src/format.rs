@@ -17,6 +17,8 @@ pub enum Format {
     BrilJson,
     /// LLVM IR of a whole program, for output only (.ll)
     Llvm,
+    /// PTX of the tile kernels, for output only (.ptx)
+    Ptx,
 }
 
 impl Format {
@@ -28,6 +30,16 @@ impl Format {
             "bril" => Some(Self::Bril),
             "json" => Some(Self::BrilJson),
             "ll" => Some(Self::Llvm),
+            "ptx" => Some(Self::Ptx),
+            _ => None,
+        }
+    }
+
+    /// What the format is called, if Ovir only writes it.
+    pub fn output_only(self) -> Option<&'static str> {
+        match self {
+            Self::Llvm => Some("LLVM IR"),
+            Self::Ptx => Some("PTX"),
             _ => None,
         }
     }
@@ -38,7 +50,7 @@ impl Format {
 
     pub(crate) fn target(self) -> Arc<dyn Target> {
         match self {
-            Self::Ovir | Self::Llvm => Arc::new(Native),
+            Self::Ovir | Self::Llvm | Self::Ptx => Arc::new(Native),
             Self::Mlir => Arc::new(ovir_mlir::Upstream),
             Self::Bril | Self::BrilJson => Arc::new(ovir_bril::Bril),
         }

@@ -45,7 +45,7 @@ pub use settings::{RuleSource, Settings};
 pub use workbench::Workbench;
 
 pub use {
-    ovir_explain as explain, ovir_extract as extract, ovir_flow as flow, ovir_interp as interp,
+    ovir_explain as explain, ovir_extract as extract, ovir_flow as flow, ovir_gpu as gpu, ovir_interp as interp,
     ovir_ir as ir, ovir_native as native, ovir_pass as pass, ovir_prove as prove,
     ovir_rules as rules, ovir_saturate as saturate, ovir_simplify as simplify,
     ovir_syntax as syntax,

@@ -50,6 +50,7 @@ impl Workbench {
             },
             Dialect { passes: ovir_direct::passes(), ..of(ovir_direct::ops().collect()) },
             ovir_tile::dialect(),
+            Dialect { passes: vec![ovir_gpu::layout_pass()], ..Dialect::default() },
             of(ovir_mlir::upstream_ops().collect()),
             Dialect { passes: ovir_rewrites::passes(), ..Dialect::default() },
         ];
@@ -120,8 +121,9 @@ impl Workbench {
             Format::Ovir | Format::Mlir => ovir_mlir::read(source, &self.registry),
             Format::Bril => ovir_bril::read_text(source, &mut self.sources),
             Format::BrilJson => ovir_bril::read_json(source, &mut self.sources),
-            Format::Llvm => {
-                let why = format!("cannot read {}: Ovir only writes LLVM IR", source.name());
+            Format::Llvm | Format::Ptx => {
+                let what = format.output_only().unwrap_or_default();
+                let why = format!("cannot read {}: Ovir only writes {what}", source.name());
                 return Err(Error::unlocated(why));
             }
         }?)
@@ -134,7 +136,7 @@ impl Workbench {
         format: Format,
         options: PrintOptions,
     ) -> Result<String, Error> {
-        if !matches!(format, Format::Ovir | Format::Llvm) {
+        if format != Format::Ovir && format.output_only().is_none() {
             self.lower(&mut module, Purpose::Export, format)?;
         }
         Ok(match format {
@@ -152,6 +154,9 @@ impl Workbench {
             Format::Llvm => {
                 let entry = module.entry.as_str();
                 self.native(module, entry)?.to_llvm(&self.sources)
+            }
+            Format::Ptx => {
+                self.reader().gpu(&Settings::default(), Default::default())?.ptx(&module)?
             }
         })
     }
@@ -224,6 +229,15 @@ impl Workbench {
             .iter()
             .try_for_each(|&named| catalog.add_pipeline(named).map_err(taken))?;
         Ok(catalog)
+    }
+
+    /// The compiler of tile kernels for a GPU, which optimizes them with the rules of `settings`.
+    pub fn gpu(
+        &mut self,
+        settings: &Settings,
+        options: ovir_gpu::Options,
+    ) -> Result<ovir_gpu::Compiler, Error> {
+        Ok(ovir_gpu::Compiler::new(&self.catalog(settings, Format::Ptx)?, options)?)
     }
 
     /// The pipeline that `text` describes, for output in `format`.

@@ -90,7 +90,8 @@ pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let entry =
             entry.map_err(|why| Error::unlocated(format!("cannot read programs: {why}")))?;
         let path = entry.into_path();
-        let is_program = Format::of(&path).is_some_and(|it| it != Format::Llvm) && !path.is_dir();
+        let is_program =
+            Format::of(&path).is_some_and(|it| it.output_only().is_none()) && !path.is_dir();
         files.extend(is_program.then_some(path));
     }
     if files.is_empty() {

@@ -89,8 +89,9 @@ impl Benchmark {
         bench: &mut Workbench,
         listen: impl Fn(&Progress) + Sync,
     ) -> Result<Results, Error> {
-        if self.format == Some(Format::Llvm) {
-            return Err(Error::unlocated("cannot measure LLVM IR, as Ovir does not read it back"));
+        if let Some(what) = self.format.and_then(Format::output_only) {
+            let why = format!("cannot measure {what}, as Ovir does not read it back");
+            return Err(Error::unlocated(why));
         }
         let meter = Meter { progress: Mutex::default(), listen: &listen };
         let Shard { number, count } = self.shard;

@@ -1,6 +1,7 @@
 //! The engines of `ovir run`.
 
-use crate::{Error, JitKernels, Workbench};
+use crate::{Error, JitKernels, Settings, Workbench};
+use ovir_gpu::{Cuda, Device, Kernels, Options};
 use ovir_interp::{Launcher, Limits};
 use ovir_ir::Module;
 use ovir_native::JitOptions;
@@ -11,6 +12,8 @@ pub enum Engine {
     Interp,
     /// Native code from Cranelift, which checks none: a bad access may crash, or go unnoticed
     Jit,
+    /// Kernels on an NVIDIA GPU, through its driver
+    Cuda,
 }
 
 impl Engine {
@@ -22,8 +25,18 @@ impl Engine {
         module: &Module,
         limits: Limits,
         options: JitOptions,
+        (settings, stages): (&Settings, Option<u32>),
     ) -> Result<Option<Box<dyn Launcher>>, Error> {
+        let mut for_gpu = |architecture| -> Result<_, Error> {
+            let compiler = bench.gpu(settings, Options { architecture, stages })?;
+            Ok(Kernels::new(compiler, module.clone()))
+        };
         Ok(match self {
+            Self::Cuda => {
+                let device = Device::open()?;
+                let kernels = for_gpu(device.architecture)?;
+                Some(Box::new(Cuda::new(device, kernels)))
+            }
             Self::Interp => None,
             Self::Jit => Some(Box::new(JitKernels::new(bench, module, limits, options)?)),
         })

@@ -6,6 +6,7 @@ use super::{expectations, output};
 use crate::{Error, Format, Workbench};
 use clap::ArgAction;
 use ovir_explain::Tally;
+use ovir_gpu::Architecture;
 use ovir_ir::{Module, Source, did_you_mean};
 use ovir_pass::{Manager, Pipeline, Report};
 use ovir_syntax::PrintOptions;
@@ -34,6 +35,12 @@ pub struct Opt {
     /// Print what each pass and rule did
     #[arg(long)]
     stats: bool,
+    /// The GPU that PTX is for: sm_80 or sm_90
+    #[arg(long, value_name = "SM", default_value_t)]
+    arch: Architecture,
+    /// For PTX, how many trips of a loop are in flight [default: each kernel's `tile.stages`]
+    #[arg(long, value_name = "N")]
+    stages: Option<u32>,
     #[command(flatten)]
     optimize: OptimizeFlags,
     #[command(flatten)]
@@ -189,7 +196,14 @@ impl Job<'_> {
             .time(OPTIMIZE, || self.flags.optimize(bench, &self.pipeline, &mut module))?;
         self.report.merge(report);
         self.op_counts[1] += count(&module);
-        self.phases.time("print", || bench.write(module, self.to, self.flags.mlir.print_options()))
+        let &Opt { arch: architecture, stages, ref optimize, ref mlir, .. } = self.flags;
+        self.phases.time("print", || match self.to {
+            Format::Ptx => {
+                let options = ovir_gpu::Options { architecture, stages };
+                Ok(bench.gpu(&optimize.settings(), options)?.ptx(&module)?)
+            }
+            to => bench.write(module, to, mlir.print_options()),
+        })
     }
 }
 

@@ -187,6 +187,7 @@ fn extension(format: Format) -> &'static str {
         Format::Bril => "bril",
         Format::BrilJson => "json",
         Format::Llvm => "ll",
+        Format::Ptx => "ptx",
     }
 }
 

@@ -36,6 +36,9 @@ pub struct Run {
     /// How far a float may be off with `--verify`, relative to its size [default: by its type]
     #[arg(long, value_name = "RATIO", requires = "verify")]
     tolerance: Option<f64>,
+    /// On a GPU, how many trips of a loop are in flight [default: each kernel's `tile.stages`]
+    #[arg(long, value_name = "N")]
+    stages: Option<u32>,
     /// End with `total_dyn_inst: N` on standard error
     #[arg(long)]
     profile: bool,
@@ -69,7 +72,9 @@ impl Run {
             }
             Engine::Jit if !self.verify => self.jit(bench, module, &limits, &mut out),
             engine => {
-                let mut launcher = engine.launcher(bench, &module, limits, self.jit_options())?;
+                let gpu = (&self.optimize.settings(), self.stages);
+                let mut launcher =
+                    engine.launcher(bench, &module, limits, self.jit_options(), gpu)?;
                 let kernels =
                     Kernels { launcher: launcher.as_deref_mut().map(|it| it as _), verify };
                 bench.launch(module, &self.entry, &args, &limits, &mut out, kernels)

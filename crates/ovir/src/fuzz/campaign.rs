@@ -220,7 +220,7 @@ impl Campaign {
 /// What a program may hold if it is to be written in `format`.
 pub fn profile(format: Format) -> Profile {
     match format {
-        Format::Ovir | Format::Llvm => Profile::Native,
+        Format::Ovir | Format::Llvm | Format::Ptx => Profile::Native,
         Format::Mlir => Profile::Upstream,
         Format::Bril | Format::BrilJson => Profile::Bril,
     }
