@@ -20,4 +20,4 @@ pub use compiler::{Architecture, Compiler, Kernels, Options, Staged};
 pub use cuda::{Cuda, Device};
 pub use kernel::Kernel;
 pub use layout::pass as layout_pass;
-pub use sim::simulate;
+pub use sim::{Simulator, simulate};

@@ -1,7 +1,7 @@
 //! The engines of `ovir run`.
 
 use crate::{Error, JitKernels, Settings, Workbench};
-use ovir_gpu::{Cuda, Device, Kernels, Options};
+use ovir_gpu::{Architecture, Cuda, Device, Kernels, Options, Simulator};
 use ovir_interp::{Launcher, Limits};
 use ovir_ir::Module;
 use ovir_native::JitOptions;
@@ -12,6 +12,8 @@ pub enum Engine {
     Interp,
     /// Native code from Cranelift, which checks none: a bad access may crash, or go unnoticed
     Jit,
+    /// Kernels as a GPU's threads would run them, on the CPU, with a check for races
+    GpuSim,
     /// Kernels on an NVIDIA GPU, through its driver
     Cuda,
 }
@@ -37,6 +39,7 @@ impl Engine {
                 let kernels = for_gpu(device.architecture)?;
                 Some(Box::new(Cuda::new(device, kernels)))
             }
+            Self::GpuSim => Some(Box::new(Simulator(for_gpu(Architecture::Sm90)?))),
             Self::Interp => None,
             Self::Jit => Some(Box::new(JitKernels::new(bench, module, limits, options)?)),
         })
