@@ -3,7 +3,7 @@
 use egg::{Id, Language};
 use indexmap::IndexMap;
 use ovir_ir::{Inst, Loc, Type, Value};
-use ovir_rules::{Expr, ExprKind};
+use ovir_rules::{Expr, ExprKind, ShapeTree};
 use ovir_saturate::{ClassData, Definition, Head, Match, Node, Role, Run};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -301,16 +301,25 @@ impl<'a> Graph<'a> {
     }
 
     /// A side of a rule at one match, with [`Term::Any`] for each variable that is not constant.
-    pub fn instantiate(&self, expr: &Expr, found: &Match) -> Option<Term> {
-        let (ty, egraph) = (found.types[expr.ty], self.run.egraph);
+    pub fn instantiate(&self, side: &Expr, found: &Match) -> Option<Term> {
+        self.part(side, found.shapes_of(&self.run.rules[found.rule], side).as_ref(), found)
+    }
+
+    fn part(&self, expr: &Expr, shapes: Option<&ShapeTree>, found: &Match) -> Option<Term> {
+        let ty = ovir_ir::Type::tile(shapes.map_or(&[], |it| it.shape), found.types[expr.ty]);
+        let egraph = self.run.egraph;
         let atom = |form| Term::Form(form, Vec::new());
         if let ExprKind::Variable(variable) = expr.kind {
             let class = egraph.find(found.variables[variable]);
-            return Some(self.constant(class).map_or(Term::Any(class), atom));
+            return match egraph[class].data.constant.filter(|_| egraph[class].data.ty != ty) {
+                Some(bits) => self.find(&egraph.analysis.constant_node(ty, bits)).map(atom),
+                None => Some(self.constant(class).map_or(Term::Any(class), atom)),
+            };
         }
         let as_written = || {
             let (op, detail) = self.run.head(expr)?;
-            let args = expr.args().iter().map(|arg| self.instantiate(arg, found));
+            let args = expr.args().iter().enumerate();
+            let args = args.map(|(at, arg)| self.part(arg, shapes.map(|it| &it.args[at]), found));
             let args: Vec<_> = args.collect::<Option<_>>()?;
             let children = args.iter().map(|arg| self.class_of(arg)).collect();
             Some(Term::Form(self.find(&Node { head: Head { op, detail, ty }, children })?, args))

@@ -36,7 +36,7 @@ pub(crate) fn quoted(sigil: &str, name: &str) -> String {
 }
 
 pub(crate) fn number(ty: Type, bits: u64) -> String {
-    match ty.scalar() {
+    match ty.element().scalar() {
         Some(Scalar::F32) => format!("{:?}", f32::from_bits(bits as u32)),
         Some(scalar) if scalar.is_float() => format!("{:?}", scalar.to_f64(bits)),
         Some(scalar) if scalar != Scalar::BOOL => scalar.signed(bits).to_string(),
@@ -223,7 +223,7 @@ impl<'p, 'a> Printer<'p, 'a> {
     /// What the analyses know of a class.
     pub fn knowledge(&self, class: Id) -> String {
         let data = self.graph.data(class);
-        let Some((facts, scalar)) = data.facts.zip(data.ty.scalar()) else {
+        let Some((facts, scalar)) = data.facts.zip(data.ty.element().scalar()) else {
             return format!("a {}", data.ty);
         };
         if facts.is_unknown() {

@@ -171,7 +171,7 @@ impl<'r> Probe<'_, '_, 'r> {
         let parts = std::mem::take(&mut attempt.parts);
         let mut misfit = None;
         for &(expr, class) in &parts {
-            let ty = graph.data(class).ty;
+            let ty = graph.data(class).ty.element();
             let first = *attempt.types[expr.ty].get_or_insert(ty);
             let bounds = [rule.types[expr.ty], TypeBound::Fixed(first)];
             let unmet = bounds.into_iter().find(|bound| !bound.admits(ty));

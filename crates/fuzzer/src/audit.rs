@@ -144,6 +144,9 @@ impl<'a> Valuation<'a> {
             (None, _) => Origin::Unknown,
             (_, Some(bits)) => Origin::Constant(bits),
             _ if has_term(node.head.op) => Origin::Computed,
+            _ if matches!(node.head.op.meaning, Meaning::Ambient) => {
+                egraph[Id::from(at)].data.facts.map_or(Origin::Unknown, Origin::Drawn)
+            }
             _ if oldest[at] < at && !node.is_leaf() => Origin::SameAs(oldest[at]),
             _ if node.head.ty.scalar().is_none() => Origin::Address,
             (Some(scalar), _) => Origin::Drawn(Facts::unknown(scalar)),

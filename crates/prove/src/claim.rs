@@ -25,7 +25,7 @@ enum Symbolic {
 }
 
 impl<'a> Claim<'a> {
-    /// `rule` must admit `types`.
+    /// `rule` must admit `types`, and not be [about lanes](Rule::is_about_lanes).
     pub fn new(rule: &'a Rule, types: &'a [Type]) -> Self {
         let (mut encoder, ty) = (Encoder::new(rule, types), types[rule.lhs.ty]);
         let sides = [&rule.lhs, &rule.rhs].map(|side| match ty == Type::TOKEN {
@@ -68,7 +68,14 @@ impl<'a> Claim<'a> {
         };
         let inputs = inputs.iter().map(&mut decode).collect();
         let [lhs, rhs] = self.sides.each_ref().map(decode);
-        Counterexample { types: self.types.to_vec(), inputs, lhs, rhs, saw_nan_bits }
+        Counterexample {
+            types: self.types.to_vec(),
+            inputs,
+            lhs,
+            rhs,
+            saw_nan_bits,
+            lane_claim: None,
+        }
     }
 }
 

@@ -2,10 +2,12 @@
 
 use crate::inputs::Inputs;
 use crate::instances::telling_types;
+use crate::lanes::{LaneClaim, claims};
 use crate::memory::{ALLOCATIONS, Cell, Model, Place};
 use ovir_ir::{Diagnostic, Scalar, Type};
 use ovir_rules::{Literal, Rule};
 use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
 /// Of more types than this, a description lists only those that its values do not show.
@@ -16,12 +18,14 @@ const HEADLINE_TYPES: usize = 2;
 pub struct Counterexample {
     /// One for each of [`Rule::types`].
     pub types: Vec<Type>,
-    /// One for each of [`Rule::variables`].
+    /// One for each variable of its [subject](Self::subject).
     pub inputs: Vec<Value>,
     pub lhs: Value,
     pub rhs: Value,
     /// Whether an op looked at the sign or the payload of a NaN, which may be any.
     pub saw_nan_bits: bool,
+    /// Which of the claims of a rule about lanes it refutes.
+    pub(crate) lane_claim: Option<usize>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -72,6 +76,15 @@ impl Decoder<'_> {
 }
 
 impl Counterexample {
+    /// What it refutes: `rule`, or what that says of one lane of a tile.
+    pub fn subject<'a>(&self, rule: &'a Rule) -> Cow<'a, Rule> {
+        self.claim(rule).map_or(Cow::Borrowed(rule), |claim| Cow::Owned(claim.rule))
+    }
+
+    fn claim(&self, rule: &Rule) -> Option<LaneClaim> {
+        self.lane_claim.and_then(|index| claims(rule).0.into_iter().nth(index))
+    }
+
     /// The error for the rule that this refutes.
     pub fn diagnostic(&self, rule: &Rule) -> Diagnostic {
         Diagnostic::new(rule.loc, format!("rule `{}` is {}", rule.name, self.describe(rule)))
@@ -79,6 +92,8 @@ impl Counterexample {
 
     /// "false at TYPES: for INPUTS, the left side is ...".
     pub fn describe(&self, rule: &Rule) -> String {
+        let claim = self.claim(rule);
+        let rule = claim.as_ref().map_or(rule, |claim| &claim.rule);
         let mut types = telling_types(rule, &self.types);
         if types.len() > HEADLINE_TYPES {
             let values = self.inputs.iter().chain([&self.lhs]);
@@ -86,7 +101,8 @@ impl Counterexample {
         }
         let types: Vec<_> = types.iter().map(Type::to_string).collect();
         let at = if types.is_empty() { "" } else { " at " };
-        let mut message = format!("false{at}{}: ", types.join(" and "));
+        let mut message = format!("false{at}{}", types.join(" and "));
+        message += &claim.as_ref().map_or(": ".into(), |claim| format!(" {}: ", claim.setting));
         for (index, (variable, value)) in rule.variables.iter().zip(&self.inputs).enumerate() {
             let lead = if index == 0 { "for " } else { "" };
             message += &format!("{lead}{} = {value}, ", variable.name);

@@ -16,6 +16,7 @@ mod encoder;
 mod folding;
 mod inputs;
 mod instances;
+mod lanes;
 mod lints;
 mod memory;
 mod prover;

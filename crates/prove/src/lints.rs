@@ -30,7 +30,10 @@ pub fn warnings(known: &[Rule], added: &[Rule]) -> Vec<Diagnostic> {
     let covering = |rule: &Rule, at: usize| {
         let covers = |&&index: &&usize| {
             let other = all[index];
-            other.loc != rule.loc && subsumes(other, rule) && (index < at || !subsumes(rule, other))
+            // A rule about lanes may not fit the shapes of a case that is written like one of its own.
+            other.loc != rule.loc
+                && subsumes(other, rule)
+                && if subsumes(rule, other) { index < at } else { !other.is_about_lanes() }
         };
         by_root[&root(rule)].iter().find(covers).map(|&index| all[index])
     };
@@ -54,6 +57,7 @@ pub fn warnings(known: &[Rule], added: &[Rule]) -> Vec<Diagnostic> {
         };
         let harm = match never_fires(rule) {
             Some(why) => Some(warn(&format!("never fires: {why}"))),
+            None if rule.is_about_lanes() => None,
             None => directions.iter().any(|rule| growth::is_endless(rule)).then(|| {
                 warn(
                     "grows the e-graph without bound: it matches its own result, each time with \
@@ -74,6 +78,10 @@ fn root(rule: &Rule) -> Option<Op> {
 }
 
 fn never_fires(rule: &Rule) -> Option<&'static str> {
+    if rule.is_about_lanes() {
+        let (claims, is_complete) = crate::lanes::claims(rule);
+        return (claims.is_empty() && is_complete).then_some("no shapes fit both sides");
+    }
     let never_holds = |(index, types): (usize, &Vec<_>)| {
         let mut encoder = Encoder::new(rule, types);
         let holds = encoder.guard(rule);

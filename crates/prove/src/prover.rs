@@ -48,6 +48,9 @@ pub fn test(rule: &Rule) -> Result<(), Failure> {
     if rule.is_inexact || rule.calls().next().is_some() {
         return Ok(());
     }
+    if rule.is_about_lanes() {
+        return crate::lanes::test(rule);
+    }
     search(rule, Widths::Telling, ON_LOAD)?;
     search(rule, Widths::All, ON_LOAD_AT_EVERY_WIDTH)?;
     for (types, budget) in hardest_to_test(rule)? {
@@ -84,6 +87,9 @@ pub fn prove(rule: &Rule, settings: &Settings) -> Verdict {
     }
     if rule.calls().next().is_some() {
         return Verdict::Untested("a rule about calls needs a program to be tested against".into());
+    }
+    if rule.is_about_lanes() {
+        return crate::lanes::prove(rule, |claim| prove(claim, settings));
     }
     cover(rule, settings).unwrap_or_else(|failure| Verdict::failed(rule, failure))
 }

@@ -23,6 +23,7 @@ pub fn replay(
     example: &Counterexample,
     registry: &Registry,
 ) -> Result<(), &'static str> {
+    let rule = &*example.subject(rule);
     let staples = registry.staples().ok_or("the ops that make a function are not registered")?;
     let function = registry.ops().find(|op| matches!(op.meaning, Meaning::Function));
     let mut f = Function::new(function.ok_or("no op makes a function")?, Attrs::EMPTY, rule.loc);

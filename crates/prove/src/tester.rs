@@ -190,7 +190,7 @@ impl<'a, 'p> Search<'a, 'p> {
         let [lhs, rhs] = sides.map(|bits| decoder.value(ty, bits));
         let inputs = self.variables().map(|(ty, bits)| decoder.value(ty, bits)).collect();
         let (types, saw_nan_bits) = (self.types.to_vec(), self.tape.saw_nan_bits);
-        Err(Counterexample { types, inputs, lhs, rhs, saw_nan_bits })
+        Err(Counterexample { types, inputs, lhs, rhs, saw_nan_bits, lane_claim: None })
     }
 
     fn variables(&self) -> impl Iterator<Item = (Type, u64)> {

@@ -186,6 +186,7 @@ impl Inference {
                     (_, (TypeBound::Fixed(t), TypeBound::Fixed(u))) => relation.holds(t, u),
                     (Relation::Wider, _) => order(t, u, 1),
                     (Relation::Narrower, _) => order(u, t, 1),
+                    (Relation::Extends, _) => order(t, u, 0),
                     (Relation::SameWidth, _) => order(t, u, 0) && order(u, t, 0),
                     _ => t != u && (bounds.0.admits(Type::INDEX) || bounds.1.admits(Type::INDEX)),
                 };

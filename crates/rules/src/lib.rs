@@ -15,6 +15,7 @@ mod names;
 mod parser;
 mod print;
 mod rule;
+mod shapes;
 
 pub use calls::Call;
 pub use costs::{Costs, Measure};
@@ -22,3 +23,4 @@ pub use names::short as op_name;
 pub use ovir_ir::Numeral as Literal;
 pub use parser::parse;
 pub use rule::{Callee, Expr, ExprKind, Rule, TypeBound, Variable};
+pub use shapes::{Shape, ShapeTree, Shapes};

@@ -43,7 +43,10 @@ pub fn find(
 
 /// The op called `name`, if a term may apply it: it has a signature or is a call.
 pub fn in_term(registry: &Registry, name: &str) -> Result<Op, String> {
-    let is_usable = |op: &Op| op.signature().is_some() || matches!(op.meaning, Meaning::Call);
+    let is_usable = |op: &Op| match &op.meaning {
+        Meaning::Lanes(lanes) => crate::shapes::may_stand_in_rule(lanes),
+        meaning => op.signature().is_some() || matches!(meaning, Meaning::Call),
+    };
     let op = find(registry, name, is_usable, &["bits"])?;
     let subject = match &op.meaning {
         _ if is_usable(&op) => return Ok(op),
@@ -54,6 +57,8 @@ pub fn in_term(registry: &Registry, name: &str) -> Result<Op, String> {
             let siblings = siblings.map(|op| op.name).collect::<Vec<_>>().join("`, `");
             return Err(format!("rules about memory can use `{siblings}`, but not `{name}`"));
         }
+        Meaning::Lanes(_) => "reductions or the numbers of lanes",
+        Meaning::Ambient => "the grid",
         Meaning::Tuple | Meaning::Extract => "tuples",
         Meaning::FunctionValue | Meaning::CallValue => "function values",
         _ => "effects or control flow",

@@ -151,6 +151,7 @@ impl<'a> Parser<'a> {
             return Err(Diagnostic::new(loc, "only a rule about floats can be inexact"));
         }
         memory::check(&rule, is_reversible, &self.op_locs)?;
+        crate::shapes::check(&rule)?;
 
         let places =
             Places { sides: [lhs_loc, rhs_loc], variables: &self.first_uses, types: &locs };

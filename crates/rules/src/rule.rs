@@ -88,7 +88,7 @@ impl TypeBound {
     }
 
     /// The types within both bounds, if there are any.
-    pub(crate) fn and(self, other: Self) -> Option<Self> {
+    pub fn and(self, other: Self) -> Option<Self> {
         match (self, other) {
             (Self::Class(a), Self::Class(b)) => a.and(b).map(Self::Class),
             (Self::Fixed(ty), bound) | (bound, Self::Fixed(ty)) => {
@@ -119,6 +119,7 @@ impl Expr {
     pub fn is_closed(&self) -> bool {
         !matches!(self.kind, ExprKind::Variable(_) | ExprKind::Call(..))
             && self.args().iter().all(Self::is_closed)
+            && self.across_lanes().is_none()
     }
 
     /// The operands of an op or a call.

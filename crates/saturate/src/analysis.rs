@@ -6,7 +6,7 @@ use crate::{EGraph, Node};
 use egg::{DidMerge, Id};
 use ovir_alias::Place;
 use ovir_facts::{Abstract, Facts};
-use ovir_ir::{Meaning, Op, Scalar, Term, Type};
+use ovir_ir::{Lane, Meaning, Op, Scalar, Term, Type};
 use smallvec::SmallVec;
 
 /// A range can narrow by one on each trip round a cycle of classes, so narrowing has a limit.
@@ -24,7 +24,7 @@ pub struct Knowledge {
 #[derive(Clone, Debug)]
 pub struct ClassData {
     pub ty: Type,
-    /// What is known of its value, if that is a number.
+    /// What is known of its value, if that is a number, or else of each lane of a tile.
     pub facts: Option<Facts>,
     /// Its value, once it holds the constant's node.
     pub constant: Option<u64>,
@@ -63,7 +63,7 @@ impl ClassData {
 
     #[inline]
     pub(crate) fn operand(&self) -> Option<(Facts, Scalar)> {
-        self.facts.zip(self.ty.scalar())
+        self.facts.zip(self.ty.element().scalar())
     }
 }
 
@@ -82,6 +82,18 @@ pub(crate) fn evaluate(
     Some(term.eval(&mut Abstract, &operands, result))
 }
 
+/// What is known of an op that works across lanes, or that asks about the grid.
+fn of_lanes(egraph: &EGraph, node: &Node, scalar: Scalar) -> Option<Facts> {
+    let Meaning::Lanes(lanes) = &node.head.op.meaning else {
+        return Facts::signed_range(scalar, 0, i64::MAX);
+    };
+    match lanes.lane {
+        Lane::Number => Facts::unsigned_range(scalar, 0, node.head.ty.lane_count() as u64 - 1),
+        Lane::Moved(_) => egraph[node.children[0]].data.facts,
+        Lane::Reduced(_) | Lane::Dot { .. } => None,
+    }
+}
+
 /// The [`ClassData::since`] that the operands of `node` allow.
 #[inline]
 pub(crate) fn since(egraph: &EGraph, node: &Node) -> u32 {
@@ -89,7 +101,7 @@ pub(crate) fn since(egraph: &EGraph, node: &Node) -> u32 {
 }
 
 fn never_holds(egraph: &EGraph, condition: &Term, node: &Node) -> bool {
-    let result = node.head.ty.scalar();
+    let result = node.head.ty.element().scalar();
     let facts = result.and_then(|result| evaluate(egraph, condition, &node.children, result));
     facts.is_some_and(|facts| facts.as_constant() == Some(0))
 }
@@ -151,10 +163,13 @@ impl egg::Analysis<Node> for Knowledge {
     type Data = ClassData;
 
     fn make(egraph: &mut EGraph, node: &Node, _: Id) -> ClassData {
-        let facts = node.head.ty.scalar().map(|scalar| match &node.head.op.meaning {
+        let facts = node.head.ty.element().scalar().map(|scalar| match &node.head.op.meaning {
             Meaning::Constant => Facts::constant(scalar, node.head.detail),
             Meaning::Pure(pure) => evaluate(egraph, &pure.term, &node.children, scalar)
                 .unwrap_or(Facts::unknown(scalar)),
+            Meaning::Lanes(_) | Meaning::Ambient => {
+                of_lanes(egraph, node, scalar).unwrap_or(Facts::unknown(scalar))
+            }
             _ => Facts::unknown(scalar),
         });
         let since = since(egraph, node);

@@ -216,9 +216,12 @@ impl Builder<'_, '_> {
             Meaning::Pure(_) | Meaning::Tuple | Meaning::Memory(Offset | Dim | Cast | Load) => {
                 Some(0)
             }
-            Meaning::Extract | Meaning::FunctionValue | Meaning::Memory(GlobalAddress | Field) => {
-                Some(self.script.attrs.insert_full(attrs.clone()).0 as u64 + 1)
-            }
+            Meaning::Lanes(_) if attrs.is_empty() => Some(0),
+            Meaning::Extract
+            | Meaning::FunctionValue
+            | Meaning::Memory(GlobalAddress | Field)
+            | Meaning::Lanes(_)
+            | Meaning::Ambient => Some(self.script.attrs.insert_full(attrs.clone()).0 as u64 + 1),
             _ => None,
         };
         Some(Head { op, detail: detail?, ty: self.f.ty(self.f.result(inst)) })

@@ -41,11 +41,22 @@ impl CostModel {
     }
 
     pub(crate) fn of(&self, egraph: &EGraph, node: &Node) -> u64 {
-        let (op, result) = (node.head.op, node.head.ty);
+        let cost = self.of_one_lane(egraph, node);
+        let is_per_lane = node.head.ty.is_tile() && node.constant().is_none();
+        match is_per_lane && cost < UNWRITABLE {
+            true => (cost * node.head.ty.lane_count() as u64).min(UNWRITABLE - 1),
+            false => cost,
+        }
+    }
+
+    #[inline]
+    fn of_one_lane(&self, egraph: &EGraph, node: &Node) -> u64 {
+        let (op, result) = (node.head.op, node.head.ty.element());
         if op == &crate::language::LEAF {
             return 0;
         }
-        let operand = node.children.first().map_or(result, |&child| egraph[child].data.ty);
+        let operand =
+            node.children.first().map_or(result, |&child| egraph[child].data.ty.element());
         let constant = node
             .constant()
             .or_else(|| node.children.iter().find_map(|&child| egraph[child].data.constant));
@@ -79,7 +90,11 @@ impl CostModel {
     fn unfolded(&self, egraph: &EGraph, node: &Node, body: &Body) -> Option<(u64, u64)> {
         let operands = node.children.iter().map(|&child| &egraph[child].data);
         let constant = egraph.analysis.constant_node(node.head.ty, 0).head.op;
-        let forms = body.forms(operands.map(|it| (it.constant, it.ty)), node.head.ty, constant);
+        let forms = body.forms(
+            operands.map(|it| (it.constant, it.ty.element())),
+            node.head.ty.element(),
+            constant,
+        );
         forms.iter().try_fold((0, 1), |(all_units, all_size), form| {
             let (units, size) = self.price(form)?;
             Some((all_units + self.listed.of(form).map_or(units, u64::from), all_size + size))

@@ -11,7 +11,7 @@ use crate::{ClassData, EGraph, Node};
 use egg::{EClass, Id};
 use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Meaning, Memory, Op, Scalar, Type};
-use ovir_rules::{Call, Expr, ExprKind, Literal, Rule, TypeBound};
+use ovir_rules::{Call, Expr, ExprKind, Literal, Rule, ShapeTree, Shapes, TypeBound};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,7 +43,18 @@ pub struct Match {
     pub rule: usize,
     /// The class of each of the rule's variables.
     pub variables: SmallVec<[Id; 4]>,
+    /// Where it meets tiles, those of their elements.
     pub types: SmallVec<[Type; 3]>,
+    /// `None` if it meets no tile.
+    pub shapes: Option<Box<Shapes>>,
+}
+
+impl Match {
+    /// The shapes of one side of its rule, if it meets a tile.
+    #[inline]
+    pub fn shapes_of(&self, rule: &Rule, side: &Expr) -> Option<ShapeTree> {
+        self.shapes.as_ref()?.of(rule, side)
+    }
 }
 
 type Register = usize;
@@ -74,6 +85,7 @@ struct Accept {
     callees: Vec<u64>,
     /// The detail of each call of the right side, and its [types](ovir_rules::Call::types).
     new_calls: Vec<(u64, Vec<usize>)>,
+    is_about_lanes: bool,
 }
 
 fn entry<K: PartialEq, V: Default>(entries: &mut Vec<(K, V)>, key: K) -> &mut V {
@@ -176,7 +188,16 @@ fn compile(matcher: &Matcher, mut state: &mut State, index: usize) {
     let detail = |call: &Call<'_>| matcher.callees.head(call.callee.name).1;
     let callees = rule.calls().map(|call| detail(&call)).collect();
     let new_calls = rule.rhs.calls().iter().map(|c| (detail(c), c.types().collect())).collect();
-    state.accepts.push(Accept { rule: index, variables, types, computed, callees, new_calls });
+    let is_about_lanes = rule.is_about_lanes();
+    state.accepts.push(Accept {
+        rule: index,
+        variables,
+        types,
+        computed,
+        callees,
+        new_calls,
+        is_about_lanes,
+    });
 }
 
 struct Search<'a> {
@@ -230,14 +251,15 @@ impl Search<'_> {
             Test::Same(a, b) => self.registers[a].id == self.registers[b].id,
             Test::Constant(register) => self.registers[register].data.constant.is_some(),
             Test::Literal(register, literal) => {
-                self.holds(register, literal.bits(self.registers[register].data.ty))
+                self.holds(register, literal.bits(self.registers[register].data.ty.element()))
             }
         }
     }
 
     fn holds(&self, register: Register, bits: Option<u64>) -> bool {
         let data = &self.registers[register].data;
-        matches!((data.ty.scalar(), data.constant, bits), (Some(scalar), Some(a), Some(b)) if scalar.same(a, b))
+        let scalar = data.ty.element().scalar();
+        matches!((scalar, data.constant, bits), (Some(scalar), Some(a), Some(b)) if scalar.same(a, b))
     }
 
     /// What the calls of a right side make of the rule's types, if the rule may be used here.
@@ -262,7 +284,9 @@ impl Search<'_> {
             if accept.callees.is_empty() { Vec::new() } else { self.call_types(accept)? };
         let found = || {
             let matched = accept.types.iter().zip(&self.registers);
-            matched.map(|(&ty, class)| (ty, class.data.ty)).chain(of_calls.iter().copied())
+            matched
+                .map(|(&ty, class)| (ty, class.data.ty.element()))
+                .chain(of_calls.iter().copied())
         };
         found().for_each(|(ty, found)| types[ty] = found);
         if !found().all(|(ty, found)| types[ty] == found) {
@@ -277,7 +301,19 @@ impl Search<'_> {
             return None;
         }
         let variables = accept.variables.iter().map(|&at| self.registers[at].id).collect();
-        Some(Match { rule: accept.rule, variables, types })
+        let meets_tile =
+            accept.is_about_lanes || self.registers.iter().any(|class| class.data.ty.is_tile());
+        let shapes = if meets_tile { Some(self.shapes(accept, rule)?) } else { None };
+        Some(Match { rule: accept.rule, variables, types, shapes })
+    }
+
+    /// What the match says of shapes, if the right side fits them.
+    #[cold]
+    fn shapes(&self, accept: &Accept, rule: &Rule) -> Option<Box<Shapes>> {
+        let matched: Vec<_> = self.registers.iter().map(|class| class.data.ty.shape()).collect();
+        let shapes =
+            Shapes::new(&matched, accept.variables.iter().map(|&at| matched[at]).collect());
+        shapes.of(rule, &rule.rhs).map(|_| Box::new(shapes))
     }
 }
 

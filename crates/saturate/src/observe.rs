@@ -146,7 +146,7 @@ impl<'a> Run<'a> {
 
     /// What follows for a pure node from what is known of its operands.
     pub fn facts(&self, node: &Node) -> Option<Facts> {
-        let (term, result) = (&node.head.op.as_pure()?.term, node.head.ty.scalar()?);
+        let (term, result) = (&node.head.op.as_pure()?.term, node.head.ty.element().scalar()?);
         crate::analysis::evaluate(self.egraph, term, &node.children, result)
     }
 

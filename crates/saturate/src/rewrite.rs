@@ -16,9 +16,9 @@ use crate::{Account, Journal, Limit, Reason, Refusal, Union};
 use crate::{EGraph, Head, Knowledge, Node, Rewrite};
 use egg::Id;
 use ovir_flow::Segment;
-use ovir_ir::{Concrete, Diagnostic, Function, Op};
+use ovir_ir::{Concrete, Diagnostic, Function, Op, Type};
 use ovir_pass::Stats;
-use ovir_rules::{Expr, ExprKind, Rule};
+use ovir_rules::{Expr, ExprKind, Rule, ShapeTree};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -329,23 +329,40 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// The class of part of a rule. Each op in it that does not fold goes to `add`.
+    /// The class of one side of a rule. Each op in it that does not fold goes to `add`.
     fn instantiate(
         &mut self,
-        expr: &Expr,
+        side: &Expr,
         found: &Match,
         add: &mut impl FnMut(&mut Self, Node) -> Id,
     ) -> Id {
-        let ty = found.types[expr.ty];
-        if let Some(variable) = variable_of(expr) {
-            return found.variables[variable];
+        let shapes = found.shapes_of(&self.rules.matcher.rules[found.rule], side);
+        self.instantiate_part(side, shapes.as_ref(), found, add)
+    }
+
+    fn instantiate_part(
+        &mut self,
+        expr: &Expr,
+        shapes: Option<&ShapeTree>,
+        found: &Match,
+        add: &mut impl FnMut(&mut Self, Node) -> Id,
+    ) -> Id {
+        let ty = Type::tile(shapes.map_or(&[], |it| it.shape), found.types[expr.ty]);
+        // A constant that is wanted in another shape is made anew.
+        if let Some(class) = variable_of(expr).map(|variable| found.variables[variable])
+            && (shapes.is_none() || self.egraph[class].data.ty == ty)
+        {
+            return class;
         }
         if let Some(bits) = expr.constant(&found.types).or_else(|| self.fold(expr, found)) {
             return self.egraph.add(self.egraph.analysis.constant_node(ty, bits));
         }
         let head = self.rules.matcher.head(expr);
         let (op, detail) = head.expect("a literal fits, since the rule admits these types");
-        let children = expr.args().iter().map(|arg| self.instantiate(arg, found, add)).collect();
+        let children = (0..)
+            .zip(expr.args())
+            .map(|(at, arg)| self.instantiate_part(arg, shapes.map(|it| &it.args[at]), found, add))
+            .collect();
         add(self, Node { head: Head { op, detail, ty }, children })
     }
 

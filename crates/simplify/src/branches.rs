@@ -77,6 +77,10 @@ impl Folder<'_> {
                     self.fold_terminator(inst);
                     false
                 }
+                Meaning::Unknown => {
+                    self.drop_full_mask(inst);
+                    false
+                }
                 _ => self.f.op(inst) == self.staples.select && self.fold_select(inst),
             };
             if is_gone {
@@ -87,6 +91,15 @@ impl Folder<'_> {
         }
         let regions = self.f.insts(block).iter().flat_map(|&inst| self.f.regions(inst));
         nested.extend(regions.flat_map(|&region| self.f.blocks(region)));
+    }
+
+    fn drop_full_mask(&mut self, inst: Inst) {
+        let Some(&ovir_ir::Masked(at)) = self.f.op(inst).interface() else { return };
+        let operands = self.f.operands(inst).to_vec();
+        if operands.get(at).is_some_and(|&mask| self.constant(mask) == Some(1)) {
+            self.f.set_operands(inst, &operands[..at]);
+            self.folded += 1;
+        }
     }
 
     fn fold_select(&mut self, select: Inst) -> bool {

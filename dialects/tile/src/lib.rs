@@ -21,6 +21,10 @@ pub const MULTIPLE_OF: &str = "tile.multiple_of";
 pub fn dialect() -> Dialect {
     Dialect {
         ops: ops::OPS.to_vec(),
+        rule_files: &[
+            ("tile/shapes.rules", include_str!("../rules/shapes.rules")),
+            ("tile/repeats.rules", include_str!("../rules/repeats.rules")),
+        ],
         passes: shared::passes(),
         lowering: Some(lower::pass()),
         ..Dialect::default()

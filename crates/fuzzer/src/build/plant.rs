@@ -58,7 +58,8 @@ fn rule_types(
             types[pointer] = Type::pointer(types[pointee]);
         }
     }
-    let mut is_admitted = rule.admits(&types) && rule.calls().next().is_none();
+    let mut is_admitted =
+        rule.admits(&types) && rule.calls().next().is_none() && !rule.is_about_lanes();
     rule.lhs.walk(&mut |expr| {
         if let ExprKind::Apply(op, args) = &expr.kind {
             let operands: Vec<_> = args.iter().map(|arg| types[arg.ty]).collect();

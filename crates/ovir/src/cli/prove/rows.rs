@@ -124,7 +124,8 @@ impl Row<'_> {
                 object["open"] = open.collect();
             }
             Verdict::Refuted(example) => {
-                let inputs = rule.variables.iter().zip(&example.inputs);
+                let subject = example.subject(rule);
+                let inputs = subject.variables.iter().zip(&example.inputs);
                 let inputs = inputs.map(|(it, value)| (it.name.clone(), value.to_string().into()));
                 object["counterexample"] = json!({
                     "inputs": inputs.collect::<Map<_, _>>(),
