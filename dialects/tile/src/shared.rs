@@ -24,10 +24,10 @@ pub use stage::stage_shared;
 pub use crate::ops::WAIT;
 
 use crate::ops::{DOT, TO_SHARED};
-use cranelift_entity::SecondaryMap;
 use ovir_flow::{is_transparent, tokens::by_position};
 use ovir_ir::{Attr, Diagnostic, Function, Inst, NamedAttr, Staples, Type, Value};
 use ovir_pass::{Changed, OptionDef, Options, Pass, PassDef};
+use rustc_hash::FxHashMap;
 
 /// On a copy, where its ring starts; on an op with [`SCRATCH`], where that starts. In bytes.
 pub const OFFSET: &str = "tile.offset";
@@ -119,9 +119,11 @@ fn number(value: u64) -> Attr {
 }
 
 /// How many operands of `insts` each value is.
-fn count_uses(f: &Function, insts: impl Iterator<Item = Inst>) -> SecondaryMap<Value, u32> {
-    let mut uses = SecondaryMap::new();
-    insts.flat_map(|inst| f.operands(inst)).for_each(|&operand| uses[operand] += 1);
+fn count_uses(f: &Function, insts: impl Iterator<Item = Inst>) -> FxHashMap<Value, u32> {
+    let mut uses = FxHashMap::default();
+    insts
+        .flat_map(|inst| f.operands(inst))
+        .for_each(|&operand| *uses.entry(operand).or_default() += 1);
     uses
 }
 

@@ -3,8 +3,8 @@
 use super::code::{Code, Step};
 use super::memory::Memory;
 use super::warp::{LANES, Warp};
-use ovir_interp::Stop;
-use ovir_ir::{Diagnostic, Function};
+use ovir_interp::{Limit, Stop};
+use ovir_ir::{Diagnostic, Function, Inst};
 
 pub struct Block<'a> {
     pub f: &'a Function,
@@ -12,6 +12,7 @@ pub struct Block<'a> {
     pub memory: Memory<'a>,
     pub id: [u32; 3],
     pub grid: [u32; 3],
+    pub steps_left: u64,
 }
 
 impl Block<'_> {
@@ -34,6 +35,16 @@ impl Block<'_> {
             }
             warps.iter_mut().flat_map(|warp| &mut warp.strands).for_each(|it| it.step += 1);
         }
+    }
+
+    /// Counts the `steps` that led up to the branch `inst`.
+    pub fn spend(&mut self, steps: usize, inst: Inst) -> Result<(), Stop> {
+        self.steps_left = self.steps_left.checked_sub(steps as u64).ok_or_else(|| {
+            let why =
+                Diagnostic::new(self.f.loc(inst), "the kernel has run past the limit on steps");
+            Stop::Limit(Limit::Steps, why)
+        })?;
+        Ok(())
     }
 
     /// The error for a thread that waits at a step for another, which will never come.

@@ -23,6 +23,7 @@ pub enum Step {
     },
     /// Takes the way whose case the selector is, else the one with no case.
     Go {
+        inst: Inst,
         selector: Option<Reg>,
         ways: Vec<Way>,
     },
@@ -112,7 +113,7 @@ impl Code {
                     _ => None,
                 };
                 let ways = flow.outgoing(at).map(|edge| self.way(f, flow, edge)).collect();
-                Step::Go { selector, ways }
+                Step::Go { inst, selector, ways }
             }
             _ => match Action::of(f, inst) {
                 Some(action) => {

@@ -79,7 +79,7 @@ impl Warp {
         block: &mut Block<'_>,
         mut strand: Strand,
     ) -> Result<Option<Strand>, Stop> {
-        let code = block.code;
+        let (code, start) = (block.code, strand.step);
         loop {
             match &code.steps[strand.step] {
                 &Step::Apply { dst, prim, from, to, args: [a, b, c] } => {
@@ -89,7 +89,8 @@ impl Warp {
                         registers[dst][lane] = prim.apply(from, to, args);
                     }
                 }
-                Step::Go { selector, ways } => {
+                Step::Go { inst, selector, ways } => {
+                    block.spend(1 + strand.step - start, *inst)?;
                     self.branch(code, strand, *selector, ways);
                     return Ok(None);
                 }

@@ -39,7 +39,9 @@ impl Engine {
                 let kernels = for_gpu(device.architecture)?;
                 Some(Box::new(Cuda::new(device, kernels)))
             }
-            Self::GpuSim => Some(Box::new(Simulator(for_gpu(Architecture::Sm90)?))),
+            Self::GpuSim => {
+                Some(Box::new(Simulator { kernels: for_gpu(Architecture::Sm90)?, limits }))
+            }
             Self::Interp => None,
             Self::Jit => Some(Box::new(JitKernels::new(bench, module, limits, options)?)),
         })

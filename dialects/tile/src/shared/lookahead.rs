@@ -4,7 +4,6 @@
 //! be pure and safe, since it also runs for trips that the loop never makes. It knows which those
 //! are: once a test fails, a flag stays false, even if the counter then wraps back into range.
 
-use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use ovir_alias::may_meet_hazard;
 use ovir_core::integer::{AND, XOR};
@@ -28,7 +27,7 @@ pub(super) struct Lookahead<'a> {
     /// In the order in which a trip meets them. The counter's test is not among them.
     tests: Vec<Test>,
     /// For a parameter of the header, what the latch gives it. For another, its only input.
-    inputs: SecondaryMap<Value, Option<Value>>,
+    inputs: FxHashMap<Value, Value>,
     slice: IndexSet<Value, FxBuildHasher>,
 }
 
@@ -57,17 +56,17 @@ impl<'a> Lookahead<'a> {
         let (_, &[latch]) = (found.entry()?, &found.latches[..]) else { return None };
         let own = found.own_segments.iter().copied();
         let spine = own.filter(|&segment| found.always_passes(flow, segment)).collect();
-        let (tests, mut inputs, slice) = (Vec::new(), SecondaryMap::new(), IndexSet::default());
+        let (tests, mut inputs, slice) = (Vec::new(), FxHashMap::default(), IndexSet::default());
         let only_way_in = |&segment: &Segment| {
             let mut incoming = flow.incoming(segment);
             incoming.next().filter(|_| incoming.next().is_none())
         };
         for edge in found.own_segments.iter().filter_map(only_way_in).chain([latch]) {
-            f.bindings(edge.inst, edge.edge).for_each(|(param, arg)| inputs[param] = Some(arg));
+            inputs.extend(f.bindings(edge.inst, edge.edge));
         }
         let mut ahead = Self { flow, found, spine, tests, inputs, slice };
         found.exits.iter().try_for_each(|&exit| ahead.add_test(f, exit))?;
-        ahead.tests.sort_by_key(|test| flow.depth(test.segment));
+        ahead.tests.sort_by_key(|test| flow.preorder_index(test.segment));
         Some(ahead)
     }
 
@@ -98,8 +97,8 @@ impl<'a> Lookahead<'a> {
             if !self.found.defines(f, self.flow, value) || !self.slice.insert(value) {
                 continue;
             }
-            match (self.inputs[value], f.defining_inst(value)) {
-                (Some(input), _) => pending.push(input),
+            match (self.inputs.get(&value), f.defining_inst(value)) {
+                (Some(&input), _) => pending.push(input),
                 _ if self.found.counter().is_some_and(|counter| counter.value == value) => {}
                 (_, Some(inst)) if is_harmless(f, inst) => pending.extend(f.operands(inst)),
                 _ => {
@@ -149,8 +148,8 @@ impl<'a> Lookahead<'a> {
             trip.gets_to.push(exists);
         }
         for &(param, variable) in &cursor.params {
-            let next = match self.inputs[param] {
-                Some(input) => trip.value(input),
+            let next = match self.inputs.get(&param) {
+                Some(&input) => trip.value(input),
                 None => {
                     let counter = self.found.counter().expect("only a counter has no input");
                     let operands = [trip.value(param), counter.step];
@@ -168,13 +167,13 @@ impl<'a> Lookahead<'a> {
 
     fn copy_slice(&self, b: &mut Builder<'_>, segment: Segment, trip: &mut Trip) {
         for &param in self.flow.params(b.f, segment) {
-            if let Some(input) = self.inputs[param].filter(|_| segment != self.found.header) {
+            if let Some(&input) = self.inputs.get(&param).filter(|_| segment != self.found.header) {
                 trip.values.insert(param, trip.value(input));
             }
         }
         for inst in self.flow.insts(b.f, segment).to_vec() {
             let &[result] = b.f.results(inst) else { continue };
-            if self.slice.contains(&result) && self.inputs[result].is_none() {
+            if self.slice.contains(&result) && !self.inputs.contains_key(&result) {
                 let operands: Vec<_> = b.f.operands(inst).iter().map(|&v| trip.value(v)).collect();
                 // What holds on the loop's own trips need not hold past them.
                 let attrs = b.f.attrs(inst).without(attr::IN_RANGE);
@@ -187,7 +186,9 @@ impl<'a> Lookahead<'a> {
 
     /// Whether the loop makes `trip`, and on it gets to `segment`, which [always runs](Self::always_runs).
     pub fn reaches(&self, trip: &Trip, segment: Segment) -> Value {
-        let is_earlier = |test: &Test| self.flow.depth(test.segment) < self.flow.depth(segment);
+        let is_earlier = |test: &Test| {
+            self.flow.preorder_index(test.segment) < self.flow.preorder_index(segment)
+        };
         trip.gets_to[self.tests.partition_point(is_earlier)]
     }
 }

@@ -10,13 +10,13 @@ use super::rings::Rings;
 use super::{ASYNC, annotate, count_uses, stage_shared};
 use crate::STAGES;
 use crate::ops::{LOAD, SPLAT, TO_SHARED};
-use cranelift_entity::SecondaryMap;
 use ovir_alias::Summaries;
 use ovir_core::integer::AND;
 use ovir_flow::{Edit, Flow, Loop, Point, Segment, Variable};
 use ovir_ir::{Attr, Builder, Diagnostic, Function, Inst, Meaning, Staples, Type, Value};
 use ovir_pass::{Changed, Stats};
 use ovir_simplify::simplify;
+use rustc_hash::FxHashMap;
 
 const DEFAULT_STAGES: u64 = 2;
 const STAGE_LIMIT: u64 = 16;
@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
         f: &Function,
         flow: &'a Flow,
         found: &'a Loop<'a>,
-        uses: &SecondaryMap<Value, u32>,
+        uses: &FxHashMap<Value, u32>,
     ) -> Option<Self> {
         let insts = || found.insts(f, flow).copied();
         let mut copies = insts().filter(|&inst| f.op(inst) == &TO_SHARED).peekable();
@@ -81,43 +81,40 @@ impl<'a> Plan<'a> {
             let (loaded, shared) = (f.operands(copy)[0], f.result(copy));
             let load = f.defining_inst(loaded).filter(|&load| f.op(load) == &LOAD)?;
             let segment = flow.segment_of(load).filter(|&segment| ahead.always_runs(segment))?;
-            let is_plain = uses[loaded] == 1 && uses[shared] == reads[shared];
+            let is_plain = uses[&loaded] == 1 && uses.get(&shared) == reads.get(&shared);
             (is_plain && !f.attrs(copy).has(ASYNC) && ahead.include(f, f.operands(load)))
                 .then_some(Fetch { load, copy, segment })
         };
         let mut fetches: Vec<_> = copies.filter_map(fetch).collect();
-        fetches.sort_by_key(|fetch| flow.depth(fetch.segment));
+        fetches.sort_by_key(|fetch| flow.preorder_index(fetch.segment));
         let before_loop = Point::end_of(f, found.entries[0]);
         (!fetches.is_empty()).then_some(Self { ahead, before_loop, fetches })
     }
 
     /// `lead` is how many trips early the loads start.
     fn apply(&self, edit: &mut Edit<'_>, staples: Staples, lead: usize) {
-        let mut queue = |fetch: &Fetch| -> Vec<_> {
-            (0..lead).map(|_| Variable::like(edit.f, edit.f.result(fetch.copy))).collect()
+        let queue = |fetch: &Fetch| -> Vec<_> {
+            (0..=lead).map(|_| Variable::like(edit.f, edit.f.result(fetch.copy))).collect()
         };
-        let queues: Vec<_> = self.fetches.iter().map(&mut queue).collect();
+        let queues: Vec<_> = self.fetches.iter().map(queue).collect();
+        let enqueue = |b: &mut Builder<'_>, cursor: &Cursor, place: usize| {
+            for (queue, copy) in queues.iter().zip(self.prefetch(b, staples, cursor)) {
+                queue[place].write(b, copy);
+            }
+        };
         let cursor = edit.build(self.before_loop, |b| {
             let cursor = self.ahead.start(b, staples);
-            for place in 0..lead {
-                for (queue, copy) in queues.iter().zip(self.prefetch(b, staples, &cursor)) {
-                    queue[place].write(b, copy);
-                }
-            }
+            (0..lead).for_each(|place| enqueue(b, &cursor, place));
             cursor
         });
         // All start in one place, so that one barrier can serve them all.
-        let oldest = edit.build(Point::before(self.fetches[0].load), |b| {
-            let newest = self.prefetch(b, staples, &cursor);
-            let shift = |(queue, newest): (&Vec<Variable>, Value)| {
-                let mut held: Vec<_> = queue.iter().map(|place| place.read(b)).collect();
-                held.push(newest);
-                queue.iter().zip(&held[1..]).for_each(|(place, &value)| place.write(b, value));
+        edit.build(Point::before(self.fetches[0].load), |b| enqueue(b, &cursor, lead));
+        for (fetch, queue) in self.fetches.iter().zip(&queues) {
+            let oldest = edit.build(Point::before(fetch.load), |b| {
+                let held: Vec<_> = queue.iter().map(|place| place.read(b)).collect();
+                queue.iter().zip(&held[1..]).for_each(|(place, &next)| place.write(b, next));
                 held[0]
-            };
-            queues.iter().zip(newest).map(shift).collect::<Vec<_>>()
-        });
-        for (fetch, oldest) in self.fetches.iter().zip(oldest) {
+            });
             edit.replaced.replace(edit.f.result(fetch.copy), oldest);
             edit.removed.extend([fetch.load, fetch.copy]);
         }

@@ -32,7 +32,7 @@ fn transpose_pointers(f: &mut Function, staples: Staples) -> Changed {
     let made_by = |op: Op, value| f.defining_inst(value).filter(|&inst| f.op(inst) == op);
     let pair = |factor| {
         let transpose = made_by(&TRANSPOSE, factor)?;
-        let loaded = Some(f.operands(transpose)[0]).filter(|&loaded| uses[loaded] == 1)?;
+        let loaded = Some(f.operands(transpose)[0]).filter(|&loaded| uses[&loaded] == 1)?;
         Some((made_by(&LOAD, loaded)?, transpose))
     };
     let pairs: Vec<_> = factors(f).into_iter().filter_map(pair).collect();
