@@ -35,10 +35,15 @@ ON_INTEGERS = (
 )
 ON_FLOATS = (
     "fneg fabs fsqrt ffloor fceil ftrunc fround froundeven",
-    "fadd fsub fmul fdiv fcopysign fminimum fmaximum fminnum fmaxnum",
+    "fadd fsub fmul fdiv frem fcopysign fminimum fmaximum fminnum fmaxnum",
     "foeq fone folt fole fult fune funo",
 )
-LIBRARY = ("exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh erf erfc", "pow", "")
+LIBRARY = (
+    "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh erf erfc "
+    "asin acos atan asinh acosh atanh cbrt",
+    "pow atan2",
+    "",
+)
 LIBRARY_TOLERANCE = "2e-5"
 SMOOTH = [0.0, -0.0, 1.0, -1.0, 0.5, -0.75, 2.0, -3.0, 0.01, 7.25, -6.5, 1.125, 30.0]
 AWKWARD = [0.0, -0.0, 1.0, -1.5, 2.5, 0.49999997, 3e-8, 1e-40, 257.0, -129.5, 65504.0, 3e9, -1e19]

@@ -77,7 +77,7 @@ impl Assumption {
 
     /// Adds what the parameters of `kernel` promise, and that a pointer is aligned for its cells.
     /// The bits of a float say nothing of use.
-    pub(crate) fn strengthen(assumptions: &mut [Self], kernel: &Function) {
+    fn strengthen(assumptions: &mut [Self], kernel: &Function) {
         let mut attrs = kernel.param_attrs();
         for (given, &ty) in assumptions.iter_mut().zip(kernel.signature().0) {
             let promised = attrs.next().and_then(|attrs| attrs.number(MULTIPLE_OF));

@@ -80,12 +80,12 @@ impl Compiler {
         kernel: &str,
         assumptions: &[Assumption],
     ) -> Result<Staged, Diagnostic> {
-        let (mut assumptions, staples) = (assumptions.to_vec(), self.context.staples());
-        let mut f = self.extract(module.clone(), Symbol::new(kernel), &mut assumptions)?;
+        let staples = self.context.staples();
+        let mut f = self.extract(module.clone(), Symbol::new(kernel), assumptions)?;
         shared::pipeline(&mut f, staples, self.options.stages).map(drop)?;
         ovir_flow::flatten(&mut f, staples, |_, _| true);
-        let plan = Plan::new(&mut f, &assumptions)?;
-        order::order_accesses(&mut f, &assumptions);
+        let plan = Plan::new(&mut f, assumptions)?;
+        order::order_accesses(&mut f, assumptions);
         shared::allocate_shared(&mut f, staples, self.options.architecture.shared_bytes())
             .map(drop)?;
         shared::insert_barriers(&mut f, staples).map(drop)?;
@@ -97,7 +97,7 @@ impl Compiler {
         &self,
         mut module: Module,
         name: Symbol,
-        assumptions: &mut [Assumption],
+        assumptions: &[Assumption],
     ) -> Result<Function, Diagnostic> {
         module.entry = name;
         for f in &mut module.functions {
@@ -105,7 +105,6 @@ impl Compiler {
             let visibility = Attr::string(if is_kernel { "public" } else { "private" });
             f.set_attr(f.root(), attr::SYM_VISIBILITY, visibility);
             if is_kernel {
-                Assumption::strengthen(assumptions, f);
                 self.specialize(f, assumptions);
             }
         }

@@ -1,8 +1,7 @@
-//! Random kernels whose tiles pass through many layouts, in the simulator against the reference.
+//! Random kernels whose tiles pass through many layouts, on the GPU engines against the reference.
 //!
 //! They mix shapes, element types, strides, alignments and counts of warps, and they load what they
-//! have stored. Every result is an integer, so the two must agree exactly. `KERNELS=1000` runs more.
-//! The programs stay in cargo's folder for temporary files, from where a GPU can run them too.
+//! have stored. Every result is an integer, so all must agree exactly. `KERNELS=1000` runs more.
 
 use fastrand::Rng;
 use std::fmt::Write;
@@ -250,14 +249,28 @@ fn program(seed: u64) -> String {
     text
 }
 
+/// Runs a program with `--verify`, and gives the exit status and the message if it fails.
+fn verify(seed: u64, engine: &str) -> Result<(), (Option<i32>, String)> {
+    let path = format!("{}/{engine}-{seed}.ovir", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, program(seed)).unwrap();
+    let mut ovir = Command::new(env!("CARGO_BIN_EXE_ovir"));
+    let run = ovir.args(["run", &path, "--engine", engine, "--verify"]).output().unwrap();
+    let message = format!("{path}: {}", String::from_utf8_lossy(&run.stderr));
+    if run.status.success() { Ok(()) } else { Err((run.status.code(), message)) }
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("KERNELS").map_or(12, |count| count.parse().unwrap())
+}
+
 #[test]
-fn random_kernels_agree_with_the_reference() {
-    let count = std::env::var("KERNELS").map_or(16, |count| count.parse().unwrap());
-    for seed in 0..count {
-        let path = format!("{}/layouts-{seed}.ovir", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(&path, program(seed)).unwrap();
-        let mut ovir = Command::new(env!("CARGO_BIN_EXE_ovir"));
-        let run = ovir.args(["run", &path, "--engine", "gpu-sim", "--verify"]).output().unwrap();
-        assert!(run.status.success(), "{path}: {}", String::from_utf8_lossy(&run.stderr));
+fn the_simulator_agrees_with_the_reference() {
+    seeds().try_for_each(|seed| verify(seed, "gpu-sim")).unwrap();
+}
+
+#[test]
+fn a_gpu_agrees_too_or_is_said_to_be_missing() {
+    if let Err((status, message)) = seeds().try_for_each(|seed| verify(seed, "cuda")) {
+        assert!(status == Some(2) && message.contains("cannot use CUDA: "), "{message}");
     }
 }

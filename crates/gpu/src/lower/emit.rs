@@ -12,6 +12,9 @@ use ovir_ir::{Attr, Attrs, Block, Builder, Function, Inst, Loc, NewInst, Op, Typ
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// An op, its operands, and the type of its result.
+type Expression = (Op, SmallVec<[Value; 3]>, Type);
+
 pub struct Emitter {
     pub f: Function,
     pub block: Block,
@@ -21,7 +24,7 @@ pub struct Emitter {
     preamble: Vec<Inst>,
     ambient: FxHashMap<(Op, Attrs), Value>,
     constants: FxHashMap<(Type, u64), Value>,
-    known: FxHashMap<(Block, Op, SmallVec<[Value; 3]>, Type), Value>,
+    known: FxHashMap<(Block, Expression), Value>,
 }
 
 pub fn number(name: &'static str, value: u64) -> Attrs {
@@ -71,7 +74,7 @@ impl Emitter {
     }
 
     pub fn pure(&mut self, op: Op, operands: &[Value], ty: Type) -> Value {
-        *self.known.entry((self.block, op, operands.into(), ty)).or_insert_with(|| {
+        *self.known.entry((self.block, (op, operands.into(), ty))).or_insert_with(|| {
             Builder { f: &mut self.f, block: self.block, loc: self.loc }.value(op, operands, ty)
         })
     }

@@ -2,7 +2,7 @@
 //! so that rounding twice does no harm. Each instruction names its rounding, since `ptxas` may
 //! fuse those that do not.
 
-use super::code::{Code, Operand};
+use super::code::{Code, Operand, line};
 use super::integers::{room, word};
 use super::{WORD, library};
 use ovir_ir::Prim;
@@ -61,6 +61,34 @@ impl Code {
         }
     }
 
+    /// Long division, which is exact: the divisor is doubled up to the dividend and halved back.
+    fn remainder(&mut self, a: Operand, b: Operand) -> Operand {
+        let (ty, known) = (name(a.scalar), |x| Operand::known(a.scalar, a.scalar.round(x)));
+        let [rest, divisor] = [a, b].map(|x| self.on_floats("abs", &[x]));
+        let tests = [
+            self.compare_floats("lt", rest, known(f64::INFINITY)),
+            self.compare_floats("gt", divisor, known(0.0)),
+        ];
+        let is_defined = self.compute(Scalar::BOOL, "and.pred", &tests);
+        let (rest, multiple) = (self.select(is_defined, rest, known(f64::NAN)), self.copy(divisor));
+        let [up, down, done] = [(); 3].map(|()| self.new_label());
+        let fits = self.compare_floats("le", multiple, rest);
+        line!(self, "@!{fits} bra {done}");
+        self.label(&up);
+        let double = self.on_floats("add.rn", &[multiple, multiple]);
+        let grows = self.compare_floats("le", double, rest);
+        line!(self, "@{grows} mov.{ty} {multiple}, {double}");
+        line!(self, "@{grows} bra {up}");
+        self.label(&down);
+        let fits = self.compare_floats("le", multiple, rest);
+        line!(self, "@{fits} sub.rn.{ty} {rest}, {rest}, {multiple}");
+        line!(self, "mul.rn.{ty} {multiple}, {multiple}, {}", known(0.5));
+        let goes_on = self.compare_floats("ge", multiple, divisor);
+        line!(self, "@{goes_on} bra {down}");
+        self.label(&done);
+        self.on_floats("copysign", &[a, rest])
+    }
+
     fn saturate(&mut self, x: Operand, to: Scalar, sign: char) -> Operand {
         let whole = Scalar::Int(room(to) as u8);
         let instruction = format_args!("cvt.rzi.{sign}{}.{}", room(to), name(x.scalar));
@@ -98,6 +126,7 @@ pub fn apply(code: &mut Code, prim: Prim, from: Scalar, to: Scalar, args: &[Oper
         FSub => code.on_floats("sub.rn", &args),
         FMul => code.on_floats("mul.rn", &args),
         FDiv => code.on_floats("div.rn", &args),
+        FRem => code.remainder(a, b),
         FSqrt => code.on_floats("sqrt.rn", &args),
         FNeg => code.on_floats("neg", &args),
         FAbs => code.on_floats("abs", &args),

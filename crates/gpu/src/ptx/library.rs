@@ -2,10 +2,14 @@
 
 use super::code::{Code, Operand};
 use ovir_ir::Scalar::{self, F32, F64};
-use std::f64::consts::{LN_2, LOG2_E, LOG10_2, TAU};
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI, TAU};
 
 fn known(x: f64) -> Operand {
     Operand::known(F32, F32.round(x))
+}
+
+fn exact(x: f64) -> Operand {
+    Operand::known(F64, x.to_bits())
 }
 
 /// The function called `name` at `x`, and at `y` if it takes two operands.
@@ -47,6 +51,39 @@ pub fn approximate(code: &mut Code, name: &str, x: Operand, y: Operand) -> Optio
             let erf = code.erf(x);
             code.line_through(erf, -1.0, 1.0)
         }
+        "asinh" | "acosh" => {
+            // As `f64` the square cannot overflow, and nothing cancels next to 1.
+            let size = if name == "asinh" { code.on_floats("abs", &[x]) } else { x };
+            let wide = code.compute(F64, "cvt.f64.f32", &[size]);
+            let sign = exact(if name == "asinh" { 1.0 } else { -1.0 });
+            let square = code.on_floats("fma.rn", &[wide, wide, sign]);
+            let root = code.on_floats("sqrt.rn", &[square]);
+            let sum = code.on_floats("add.rn", &[wide, root]);
+            let half = code.on_floats("mul.rn", &[sum, exact(0.5)]);
+            let half = code.compute(F32, "cvt.rn.f32.f64", &[half]);
+            let binary = code.on_floats("lg2.approx", &[half]);
+            let size = code.line_through(binary, LN_2, LN_2);
+            code.on_floats("copysign", &[x, size])
+        }
+        "atanh" => {
+            let sides = [1.0, -1.0].map(|slope| code.line_through(x, slope, 1.0));
+            let ratio = code.on_floats("div.rn", &sides);
+            code.log(ratio, LN_2 / 2.0)
+        }
+        "asin" | "acos" => {
+            let sides = [1.0, -1.0].map(|slope| code.line_through(x, slope, 1.0));
+            let square = code.on_floats("mul.rn", &sides);
+            let other = code.on_floats("sqrt.rn", &[square]);
+            if name == "asin" { code.angle(x, other) } else { code.angle(other, x) }
+        }
+        "atan" => code.angle(x, known(1.0)),
+        "atan2" => code.angle(x, y),
+        "cbrt" => {
+            let size = code.on_floats("abs", &[x]);
+            let exponent = code.log(size, 1.0 / 3.0);
+            let root = code.on_floats("ex2.approx", &[exponent]);
+            code.on_floats("copysign", &[x, root])
+        }
         "pow" => code.pow(x, y),
         _ => return None,
     })
@@ -76,13 +113,46 @@ impl Code {
 
     /// The hardware is accurate only near zero, so whole turns are taken off first, as `f64`.
     fn wave(&mut self, name: &str, x: Operand) -> Operand {
-        let exact = |x: f64| Operand::known(F64, x.to_bits());
         let wide = self.compute(F64, "cvt.f64.f32", &[x]);
         let turns = self.on_floats("mul.rn", &[wide, exact(1.0 / TAU)]);
         let whole = self.round("rni", turns);
         let rest = self.on_floats("fma.rn", &[whole, exact(-TAU), wide]);
         let angle = self.compute(F32, "cvt.rn.f32.f64", &[rest]);
         self.on_floats(&format!("{name}.approx"), &[angle])
+    }
+
+    /// The highest power comes first among `terms`.
+    fn polynomial(&mut self, x: Operand, terms: &[f64]) -> Operand {
+        let step = |sum, &term| self.on_floats("fma.rn", &[sum, x, known(term)]);
+        terms[1..].iter().fold(known(terms[0]), step)
+    }
+
+    /// The angle of the point `(x, y)`. Symmetry leaves the first eighth of a turn, and halving that
+    /// angle leaves a tangent for which the power series is short.
+    fn angle(&mut self, y: Operand, x: Operand) -> Operand {
+        let [height, width] = [y, x].map(|side| self.on_floats("abs", &[side]));
+        let sides = ["min.NaN", "max.NaN"].map(|pick| self.on_floats(pick, &[height, width]));
+        let mut slope = self.on_floats("div.rn", &sides);
+        // Two infinities, or two zeros, have no quotient.
+        for (other, known_slope) in [(sides[0], 1.0), (known(0.0), 0.0)] {
+            let is_so = self.compare_floats("eq", sides[1], other);
+            slope = self.select(is_so, known(known_slope), slope);
+        }
+        let square = self.on_floats("fma.rn", &[slope, slope, known(1.0)]);
+        let secant = self.on_floats("sqrt.rn", &[square]);
+        let shrink = self.reciprocal_of_line(secant, 1.0);
+        let tangent = self.on_floats("mul.rn", &[slope, shrink]);
+        let square = self.on_floats("mul.rn", &[tangent, tangent]);
+        let terms = [-15.0, 13.0, -11.0, 9.0, -7.0, 5.0, -3.0, 1.0].map(|odd| 2.0 / odd);
+        let series = self.polynomial(square, &terms);
+        let mut angle = self.on_floats("mul.rn", &[series, tangent]);
+        let side = self.on_floats("copysign", &[x, known(1.0)]);
+        for (less, more, mirror) in [(width, height, PI / 2.0), (side, known(0.0), PI)] {
+            let is_mirrored = self.compare_floats("lt", less, more);
+            let mirrored = self.line_through(angle, -1.0, mirror);
+            angle = self.select(is_mirrored, mirrored, angle);
+        }
+        self.on_floats("copysign", &[y, angle])
     }
 
     /// Hastings's approximation: one less a polynomial in `1 / (1 + p |x|)` times `exp(-x²)`.
@@ -92,8 +162,7 @@ impl Code {
             [-1.061405429, 1.453152027, -1.421413741, 0.284496736, -0.254829592, 0.0];
         let size = self.on_floats("abs", &[x]);
         let t = self.reciprocal_of_line(size, P);
-        let step = |sum, term| self.on_floats("fma.rn", &[sum, t, term]);
-        let polynomial = TERMS.map(known).into_iter().reduce(step).expect("there are terms");
+        let polynomial = self.polynomial(t, &TERMS);
         let square = self.on_floats("mul.rn", &[x, x]);
         let bell = self.exp(square, -1.0);
         let size = self.on_floats("fma.rn", &[polynomial, bell, known(1.0)]);
