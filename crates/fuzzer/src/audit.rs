@@ -8,6 +8,7 @@
 //! A load or a call has no term. It takes the value of an older node of its class, or else is one
 //! more leaf, unless a rule says what it is. So rules about calls are not audited, and those
 //! about memory only as [`suspects`]. A pointer is an address, and no two leaves lie near each other.
+//! A tile has no value here.
 
 mod suspects;
 
@@ -153,6 +154,7 @@ impl<'a> Valuation<'a> {
         };
         let mut origins: Vec<_> = nodes.iter().enumerate().map(origin).collect();
         for &(leaf, facts) in &journal.leaves {
+            let facts = facts.filter(|_| !nodes[usize::from(leaf)].head.ty.is_tile());
             origins[usize::from(leaf)] = facts.map_or(origins[usize::from(leaf)], Origin::Drawn);
         }
         for union in journal.unions.iter().filter(|it| !matches!(it.reason, Reason::Unwritten)) {

@@ -89,7 +89,12 @@ impl Generator {
         Program::generate(self, Choices::new(&[], seed), size)
     }
 
-    /// The same, with each choice made by the next two bytes of `tape` for as long as it lasts.
+    /// A module whose `main` takes numbers and launches a tile kernel of `size` statements.
+    pub fn generate_kernel(&self, seed: u64, size: u32) -> Module {
+        crate::kernels::generate(self, Choices::new(&[], seed), size)
+    }
+
+    /// As [`generate`](Self::generate), with each choice made by the next two bytes of `tape` for as long as it lasts.
     pub fn follow(&self, tape: &[u8], size: u32) -> Module {
         Program::generate(self, Choices::new(tape, 0), size)
     }

@@ -9,6 +9,8 @@ mod build;
 mod choices;
 mod fingerprint;
 mod generator;
+mod hazards;
+mod kernels;
 mod mutate;
 mod numbers;
 mod profile;

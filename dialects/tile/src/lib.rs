@@ -18,6 +18,10 @@ pub const STAGES: &str = "tile.stages";
 /// parameter.
 pub const MULTIPLE_OF: &str = "tile.multiple_of";
 
+/// Marks an op without results that only makes the threads of a program work together. The
+/// reference runs a program as one thread, and so leaves it out.
+pub struct AmongThreads;
+
 pub fn dialect() -> Dialect {
     Dialect {
         ops: ops::OPS.to_vec(),

@@ -23,8 +23,7 @@ fn lower(module: &mut Module, target: &dyn Target) -> Result<Changed, Diagnostic
     let first = module.functions.par_iter().find_map_first(|f| Some((f, first_use(f)?)));
     let Some((f, inst)) = first else { return Ok(Changed::No) };
     if !target.takes_tiles() {
-        let why =
-            "this output format has no tiles or kernels; write `--emit ovir` or `--emit llvm`";
+        let why = "this output format has no tiles or kernels; emit `ovir`, `ptx` or `llvm`";
         return Err(Diagnostic::new(f.loc(inst), why));
     }
     // That leaves no tokens, and no tuples that could hold a tile.

@@ -1,6 +1,6 @@
 //! The dialect's ops.
 
-use crate::{shapes, syntax, verify};
+use crate::{AmongThreads, shapes, syntax, verify};
 use ovir_core::convert::{FPEXT, SEXT};
 use ovir_core::float::{FADD, FMAXIMUM, FMINIMUM, FMUL};
 use ovir_core::integer::{ADD, MUL, SMAX, SMIN};
@@ -52,9 +52,9 @@ ops! {
     TO_SHARED = OpDef::new("tile.to_shared", "Its operand, copied to shared memory.", Meaning::Unknown)
         .cost(10).verify(verify::to_shared).interfaces(&[&syntax::TO_SHARED, &OnlyReads]);
     BARRIER = OpDef::new("tile.barrier", "Waits for all the threads of this program.", Meaning::Unknown)
-        .verify(ovir_syntax::check_form).interfaces(&[&ovir_core::syntax::NOP]);
+        .verify(ovir_syntax::check_form).interfaces(&[&ovir_core::syntax::NOP, &AmongThreads]);
     WAIT = OpDef::new("tile.wait", "Waits until all but the newest `tile.pending` asynchronous copies have landed.", Meaning::Unknown)
-        .verify(ovir_syntax::check_form).interfaces(&[&ovir_core::syntax::NOP]);
+        .verify(ovir_syntax::check_form).interfaces(&[&ovir_core::syntax::NOP, &AmongThreads]);
     LAUNCH = OpDef::new("tile.launch", "Runs a kernel once for each point of a grid, in any order.", Meaning::Unknown)
         .cost(1000).verify(verify::launch).interfaces(&[&syntax::LAUNCH, &Launches]);
 }

@@ -7,7 +7,6 @@ use super::Builder;
 use crate::Profile;
 use crate::generator::Use;
 use crate::profile::is_library;
-use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Concrete, Op, Part, Prim, Scalar, Term, Type, Value};
 
 /// How many random draws may miss before a search gives up.
@@ -70,13 +69,15 @@ impl Builder<'_> {
         let hazards = hazards.filter(|hazard| hazard.trap.is_some() || is_upstream);
         let hazards: Vec<_> = hazards.map(|hazard| &hazard.when).collect();
         let last = operands.len() - 1;
-        let is_harmless = |this: &Self, bits| this.is_harmless(&hazards, &operands, bits, ty);
-        if is_harmless(self, self.f.constant(operands[last])) {
+        let scalars: Vec<_> = self.f.types(&operands).filter_map(Type::scalar).collect();
+        let result = ty.scalar().unwrap_or(Scalar::BOOL);
+        let is_harmless = |bits| crate::hazards::are_excluded(&hazards, &scalars, bits, result);
+        if is_harmless(self.f.constant(operands[last])) {
             return self.add_value(op, &operands, ty);
         }
         let last_ty = self.f.ty(operands[last]);
         let draws = [(); TRIES].map(|()| self.rng.constant(last_ty));
-        let stand_in = draws.into_iter().find(|&bits| is_harmless(self, Some(bits)));
+        let stand_in = draws.into_iter().find(|&bits| is_harmless(Some(bits)));
         let mut is_harmful = self.term(hazards[0], &operands, ty);
         for hazard in &hazards[1..] {
             let holds = self.term(hazard, &operands, ty);
@@ -89,25 +90,6 @@ impl Builder<'_> {
         }
         let fallback = self.value(ty);
         self.unless(is_harmful, fallback, |this| this.add_value(op, &operands, ty))
-    }
-
-    /// Whether no hazard can hold if the last operand is `last`, or anything if that is `None`.
-    fn is_harmless(
-        &self,
-        hazards: &[&Term],
-        operands: &[Value],
-        last: Option<u64>,
-        ty: Type,
-    ) -> bool {
-        let result = ty.scalar().unwrap_or(Scalar::BOOL);
-        let scalars = self.f.types(operands).filter_map(Type::scalar).enumerate();
-        let facts = scalars.map(|(at, scalar)| match last.filter(|_| at + 1 == operands.len()) {
-            Some(bits) => (Facts::constant(scalar, bits), scalar),
-            None => (Facts::unknown(scalar), scalar),
-        });
-        let facts: Vec<_> = facts.collect();
-        let holds = |hazard: &&Term| hazard.eval(&mut Abstract, &facts, result).as_constant();
-        hazards.iter().map(holds).all(|holds| holds == Some(0))
     }
 
     /// Writes out a condition on the operands of an op that gives `result`.

@@ -79,7 +79,7 @@ impl Patch<'_> {
 
     /// A value of type `ty` that needs nothing else: `number`, if the type has numbers.
     pub fn stand_in(&mut self, before: Inst, ty: Type, number: Number) -> Value {
-        if let Some(scalar) = ty.scalar() {
+        if let Some(scalar) = ty.element().scalar() {
             return self.constant(before, ty, number.bits(scalar));
         }
         let new = NewInst::new(self.staples.undefined, self.f.loc(before));

@@ -22,7 +22,8 @@ use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 pub static CONVERT: OpDef =
-    OpDef::new("gpu.convert", "Makes its operand ready in another layout.", Meaning::Unknown);
+    OpDef::new("gpu.convert", "Makes its operand ready in another layout.", Meaning::Unknown)
+        .interfaces(&[&ovir_tile::AmongThreads]);
 
 const DEFAULT_WARPS: u64 = 4;
 /// A larger tile is stored as it lies, since coalescing it would take that much shared memory.

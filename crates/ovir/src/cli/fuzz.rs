@@ -52,6 +52,12 @@ pub struct Fuzz {
     /// Also run each optimized program as native code
     #[arg(long, conflicts_with = "against")]
     jit: bool,
+    /// Generate programs that launch a tile kernel
+    #[arg(long, conflicts_with_all = ["file", "mutate", "emit", "against"])]
+    tiles: bool,
+    /// Also run each optimized program's kernels in the simulator of a GPU
+    #[arg(long, conflicts_with = "against")]
+    gpu_sim: bool,
     /// Fuzz this command, which reads standard input and writes standard output. No shell runs it
     #[arg(long, value_name = "COMMAND")]
     #[arg(conflicts_with_all = ["level", "pipeline", "random_pipelines", "cost"])]
@@ -121,6 +127,8 @@ impl Fuzz {
             settings: self.optimize.settings(),
             format: self.emit.unwrap_or(usual),
             uses_jit: self.jit,
+            uses_gpu_sim: self.gpu_sim,
+            has_tiles: self.tiles,
             seed: self.seed,
             count: self.count.unwrap_or(self.time.map_or(DEFAULT_COUNT, |_| u64::MAX)),
             time: self.time.unwrap_or(Duration::MAX),

@@ -3,7 +3,7 @@
 use super::{Fault, Kind};
 use crate::{Format, Workbench};
 use fastrand::Rng;
-use ovir_interp::{Datum, Entry, Limits, Program, Stop};
+use ovir_interp::{Datum, Entry, Launcher, Limits, Program, Stop};
 use ovir_ir::{Diagnostic, Module};
 use ovir_native::{Jit, JitOptions};
 use ovir_rewrites::Purpose;
@@ -89,6 +89,25 @@ impl Behaviour {
         let jit = bench.native(module.clone(), "main").and_then(|it| Jit::new(&it, options));
         let mut jit = jit.map_err(|why| Fault::new(Kind::Error, why))?;
         self.check_runs(&mut |args, limits, out| jit.run(args, limits, out))
+    }
+
+    /// Looks for a run that differs when `launcher` runs the kernels. It may refuse one.
+    pub fn check_launches(
+        &self,
+        bench: &Workbench,
+        module: &Module,
+        launcher: &mut dyn Launcher,
+    ) -> Result<(), Fault> {
+        let mut is_refused = false;
+        let verdict = with_main(bench, module, |main| {
+            self.check_runs(&mut |args, limits, out| {
+                let outcome = main.run_with(launcher, args, limits, out);
+                is_refused = matches!(&outcome, Err(Stop::CannotRun(why)) if why.is_refusal);
+                Ok(outcome?.results)
+            })
+        });
+        let verdict = verdict.map_err(|why| Fault::new(Kind::InvalidIr, why))?;
+        if is_refused { Ok(()) } else { verdict }
     }
 
     fn check_runs(&self, main: &mut impl Engine) -> Result<(), Fault> {

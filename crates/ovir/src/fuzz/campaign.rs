@@ -29,6 +29,10 @@ pub struct Campaign {
     pub format: Format,
     /// Whether each optimized program also runs as native code.
     pub uses_jit: bool,
+    /// Whether its kernels also run in the simulator of a GPU.
+    pub uses_gpu_sim: bool,
+    /// Whether the generated programs are ones that launch a tile kernel.
+    pub has_tiles: bool,
     pub seed: u64,
     /// How many programs all the shards have together.
     pub count: u64,
@@ -65,6 +69,8 @@ impl Default for Campaign {
             settings: Settings::default(),
             format: Format::Ovir,
             uses_jit: false,
+            uses_gpu_sim: false,
+            has_tiles: false,
             seed: 0,
             count: u64::MAX,
             time: Duration::MAX,
@@ -170,6 +176,8 @@ impl Campaign {
     pub(super) fn oracle(&self, bench: &mut Workbench) -> Result<Oracle, Error> {
         let mut oracle = Oracle::new(bench, self.optimizer.clone(), &self.settings, self.format)?;
         oracle.uses_jit = self.uses_jit;
+        oracle.gpu =
+            self.uses_gpu_sim.then(|| bench.catalog(&self.settings, Format::Ptx)).transpose()?;
         Ok(oracle)
     }
 
@@ -179,6 +187,9 @@ impl Campaign {
         let start = Rng::with_seed(self.seed).u64(..);
         let mut rng = Rng::with_seed(start.wrapping_add(number));
         let (seed, size) = (rng.u64(..), rng.u32(1..=self.size));
+        if self.has_tiles {
+            return (seed, generator.generate_kernel(rng.u64(..), size));
+        }
         if self.corpus.is_empty() {
             return (seed, generator.generate(rng.u64(..), size));
         }

@@ -9,6 +9,8 @@ use super::{Behaviour, Fault, Kind, Optimizer};
 use crate::command::{Command, End, Output};
 use crate::{Error, Format, Settings, Workbench};
 use ovir_fuzzer::{Audit, fingerprint};
+use ovir_gpu::{Compiler, Kernels, Options, Simulator};
+use ovir_interp::Limits;
 use ovir_ir::{Diagnostic, Loc, Module, Sources};
 use ovir_native::JitOptions;
 use ovir_pass::{Catalog, Manager, Pipeline};
@@ -33,6 +35,8 @@ pub struct Oracle {
     audit: Arc<Audit>,
     /// Whether each result also runs as native code.
     pub uses_jit: bool,
+    /// The passes for a GPU, if the kernels of each result also run in its simulator.
+    pub gpu: Option<Catalog>,
     /// How many times each rule fired on the last program.
     pub fired: BTreeMap<String, u64>,
 }
@@ -63,6 +67,7 @@ impl Oracle {
             format,
             audit,
             uses_jit: false,
+            gpu: None,
             fired: BTreeMap::new(),
         })
     }
@@ -126,6 +131,10 @@ impl Oracle {
                     let native = || expected.check_natively(bench, &result, options);
                     Fault::catch(native).map_err(|fault| fault.in_pass(Some("jit")))?;
                 }
+                if let Some(catalog) = &self.gpu {
+                    let simulate = || simulate(bench, catalog, &result, &expected, seed);
+                    Fault::catch(simulate).map_err(|fault| fault.in_pass(Some("gpu-sim")))?;
+                }
                 if self.format == Format::Ovir {
                     return Ok(());
                 }
@@ -182,6 +191,22 @@ impl Oracle {
         let module = Workbench::new().read_text("<optimized>", text, self.format);
         module.map_err(|why| Fault::new(Kind::InvalidIr, why))
     }
+}
+
+/// Runs the kernels of `module` as a GPU would, with a number of stages that `seed` picks.
+fn simulate(
+    bench: &Workbench,
+    catalog: &Catalog,
+    module: &Module,
+    expected: &Behaviour,
+    seed: u64,
+) -> Result<(), Fault> {
+    let options = Options { stages: Some(1 + (seed % 4) as u32), ..Options::default() };
+    let compiler = Compiler::new(catalog, options).map_err(|why| Fault::new(Kind::Error, why))?;
+    // No generated kernel comes near this, so one that meets it has been made endless.
+    let limits = Limits { steps: 1 << 26, ..Limits::default() };
+    let kernels = Kernels::new(compiler, module.clone());
+    expected.check_launches(bench, module, &mut Simulator { kernels, limits })
 }
 
 /// Gives `None` if a pass refuses the program, as one may that needs another to run first.

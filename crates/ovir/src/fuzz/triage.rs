@@ -119,6 +119,7 @@ impl Campaign {
         settings.disabled.iter().for_each(|rule| add("--disable-rule", rule.clone()));
         let is_random = matches!(optimizer, Optimizer::RandomPipelines);
         flags.extend(is_random.then(|| "--random-pipelines".into()));
+        flags.extend(self.uses_gpu_sim.then(|| "--gpu-sim".into()));
         flags.extend(self.uses_jit.then(|| "--jit".into()));
         flags.extend((!settings.rules.is_empty()).then(|| "--unchecked".into()));
         flags.extend((!settings.default_rules).then(|| "--no-default-rules".into()));

@@ -6,7 +6,7 @@
 
 use super::lanes::{self, Tile};
 use super::mentions_tile;
-use crate::ops::{ATOMIC_ADD, BARRIER, LOAD, STORE, TO_SHARED, WAIT};
+use crate::ops::{ATOMIC_ADD, LOAD, STORE, TO_SHARED};
 use cranelift_entity::EntityRef;
 use ovir_core::basic::CONST;
 use ovir_ir::{Attr, Block, Builder, Diagnostic, Function, Inst, Meaning, Memory, Op};
@@ -110,7 +110,7 @@ impl Lowering {
             return Err(Diagnostic::new(b.loc, "memory cannot hold a tile"));
         }
         match &op.meaning {
-            _ if op == &BARRIER || op == &WAIT => {}
+            _ if op.interface::<crate::AmongThreads>().is_some() => {}
             _ if !has_tile => b.f.append(b.block, inst),
             _ if op == &STORE || op == &ATOMIC_ADD => lanes::store(b, &operands, op == &ATOMIC_ADD),
             _ if op == &TO_SHARED => self.replaced.replace(results[0], operands[0].value),
