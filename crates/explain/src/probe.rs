@@ -8,7 +8,7 @@ use crate::graph::Graph;
 use egg::Id;
 use ovir_facts::{Abstract, Facts};
 use ovir_ir::{Scalar, Type};
-use ovir_rules::{Expr, ExprKind, Rule, TypeBound};
+use ovir_rules::{Expr, ExprKind, Rule, Shapes, TypeBound};
 use ovir_saturate::Node;
 use std::cmp::Reverse;
 
@@ -28,6 +28,8 @@ pub(crate) enum Miss<'r> {
     Literal(&'r Expr, Type),
     /// An index into the rule's relations.
     Relation(usize),
+    /// The right side cannot have the shape of the left, with the variables' tiles as they are.
+    Tiles,
     /// A part of the guard, and whether it is known to be false.
     Guard(&'r Expr, bool),
 }
@@ -53,7 +55,7 @@ impl<'r> Attempt<'r> {
     pub fn nearness(&self) -> Nearness {
         let stage = match self.miss {
             Some(Miss::Shape(..) | Miss::Unequal(..)) => 0,
-            Some(Miss::Type(..) | Miss::Literal(..) | Miss::Relation(_)) => 1,
+            Some(Miss::Type(..) | Miss::Literal(..) | Miss::Relation(_) | Miss::Tiles) => 1,
             Some(Miss::Guard(_, true)) => 2,
             Some(Miss::Guard(_, false)) => 3,
             None => 4 + u8::from(self.folded.is_none()),
@@ -194,7 +196,13 @@ impl<'r> Probe<'_, '_, 'r> {
         }
         attempt.miss = attempt.miss.or(misfit).or_else(|| unadmitted(rule, &types)).or_else(|| {
             let variables: Vec<_> = attempt.variables.iter().copied().collect::<Option<_>>()?;
-            self.unestablished(rule.guard.as_ref()?, &types, &variables)
+            let shape = |class| graph.data(class).ty.shape();
+            let matched: Vec<_> = parts.iter().map(|&(_, class)| shape(class)).collect();
+            let shapes = Shapes::new(&matched, variables.iter().copied().map(shape).collect());
+            match shapes.of(rule, &rule.rhs) {
+                Some(_) => self.unestablished(rule.guard.as_ref()?, &types, &variables),
+                None => Some(Miss::Tiles),
+            }
         });
     }
 

@@ -134,3 +134,31 @@ fn the_tutorial_shows_what_its_commands_print() {
         }
     }
 }
+
+/// The checksums are NumPy's, from arithmetic in `f64` on the same inputs.
+#[test]
+fn tile_kernels_agree_with_numpy() {
+    for (kernel, checksum) in [
+        ("vector-add", -1220.0625),
+        ("softmax", 20.016633857),
+        ("layernorm", 1856.982820239),
+        ("matmul", -15447.14453125),
+        ("matmul-f16", -49003.40625),
+        ("attention", 9213.542663574),
+    ] {
+        for level in ["-O0", "-O3"] {
+            let (status, output) = ovir("tile", &format!("run {kernel}.ovir {level} --engine jit"));
+            assert_eq!(status, 0, "{output}");
+            let error = output.trim().parse::<f64>().unwrap() / checksum - 1.0;
+            assert!(error.abs() < 1e-5, "{kernel} at {level} gives {output}");
+        }
+    }
+}
+
+#[test]
+fn the_rules_about_tiles_are_proved() {
+    let rules = "../../dialects/tile/rules";
+    let command = format!("prove {rules}/shapes.rules {rules}/repeats.rules");
+    let (status, output) = ovir("tile", &command);
+    assert!(status == 0 && output.contains("33 proved, 0 tested"), "{output}");
+}

@@ -151,6 +151,13 @@ impl<'p, 'a> Place<'p, 'a> {
             Some(Miss::Literal(literal, ty)) => {
                 (Cause::Type, format!("a type that {} fits", show(literal)), ty.to_string())
             }
+            Some(Miss::Tiles) => {
+                let typed = rule.variables.iter().zip(attempt.variables.iter().flatten());
+                let typed =
+                    typed.map(|(it, &id)| format!("{}: {}", it.name, self.graph.data(id).ty));
+                let wants = format!("shapes that fit {}", show(&rule.rhs));
+                (Cause::Type, wants, typed.collect::<Vec<_>>().join(", "))
+            }
             Some(Miss::Relation(index)) => {
                 let (relation, t, u) = rule.relations[index];
                 let types = [t, u].map(|ty| attempt.types[ty].map(|ty| ty.to_string()));

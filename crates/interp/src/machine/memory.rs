@@ -254,7 +254,8 @@ impl Machine<'_> {
 
     /// A trap that points at where `allocation` was made.
     fn misuse(&self, allocation: &Allocation, why: String) -> Stop {
-        self.trap(why).with_notes([(allocation.request.loc, "allocated here".into())])
+        let loc = Some(allocation.request.loc).filter(|&loc| loc != Loc::UNKNOWN);
+        self.trap(why).with_notes(loc.map(|loc| (loc, "allocated here".into())))
     }
 }
 
