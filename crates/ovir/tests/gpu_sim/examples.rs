@@ -73,7 +73,7 @@ fn attention() {
 
 #[test]
 fn two_stages_take_twice_the_shared_memory_and_one_barrier_a_trip() {
-    for name in ["matmul"] {
+    for name in ["matmul", "matmul-f16"] {
         let checked = run_main(&example(name), false, |launch| {
             let [one, two] = [1, 2].map(|stages| launch.compile(stages, |_| {}));
             assert_eq!(two.shared_bytes, 2 * one.shared_bytes, "in {name}");
