@@ -9,9 +9,6 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-# To Python, the parameters of a kernel are only names.
-Value = Any
-
 tune_warps = triton.autotune([triton.Config({}, num_warps=warps) for warps in (1, 2, 4, 8)], key=[])
 
 
@@ -26,7 +23,7 @@ def tune_blocks(names: str, *settings: tuple[int, ...]) -> Any:
 
 @tune_warps
 @triton.jit
-def add_kernel(x: Value, y: Value, out: Value, n: Value) -> None:
+def add_kernel(x: tl.tensor, y: tl.tensor, out: tl.tensor, n: tl.tensor) -> None:
     cells = tl.program_id(0) * 1024 + tl.arange(0, 1024)
     mask = cells < n
     tl.store(out + cells, tl.load(x + cells, mask) + tl.load(y + cells, mask), mask)
@@ -34,7 +31,7 @@ def add_kernel(x: Value, y: Value, out: Value, n: Value) -> None:
 
 @tune_warps
 @triton.jit
-def softmax_kernel(x: Value, out: Value, columns: Value) -> None:
+def softmax_kernel(x: tl.tensor, out: tl.tensor, columns: tl.tensor) -> None:
     lanes = tl.arange(0, 1024)
     cells, mask = tl.program_id(0) * columns + lanes, lanes < columns
     row = tl.load(x + cells, mask, -float("inf"))
@@ -45,7 +42,12 @@ def softmax_kernel(x: Value, out: Value, columns: Value) -> None:
 @tune_warps
 @triton.jit
 def layernorm_kernel(
-    x: Value, weight: Value, bias: Value, out: Value, columns: Value, epsilon: Value
+    x: tl.tensor,
+    weight: tl.tensor,
+    bias: tl.tensor,
+    out: tl.tensor,
+    columns: tl.tensor,
+    epsilon: tl.tensor,
 ) -> None:
     lanes = tl.arange(0, 1024)
     cells, mask = tl.program_id(0) * columns + lanes, lanes < columns
@@ -58,7 +60,13 @@ def layernorm_kernel(
 
 @triton.jit
 def matmul_kernel(
-    a: Value, b: Value, c: Value, size: Value, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    size: tl.tensor,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    K: tl.constexpr,
 ) -> None:
     """For square matrices that the blocks divide, so it needs no masks. Programs go down eight
     blocks of rows before they move across, which keeps their operands in the cache."""
@@ -94,12 +102,12 @@ MATMULS = {
 @tune_blocks("MN", (128, 64, 8, 3), (128, 64, 4, 3), (128, 128, 8, 3), (64, 64, 4, 3))
 @triton.jit
 def attention_kernel(
-    q: Value,
-    k: Value,
-    v: Value,
-    out: Value,
-    n: Value,
-    scale: Value,
+    q: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    out: tl.tensor,
+    n: tl.tensor,
+    scale: tl.tensor,
     M: tl.constexpr,
     N: tl.constexpr,
 ) -> None:
