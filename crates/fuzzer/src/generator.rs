@@ -10,7 +10,10 @@ use std::mem::discriminant;
 
 pub struct Generator {
     pub(crate) profile: Profile,
+    /// All but those about lanes.
     pub(crate) rules: Vec<Rule>,
+    /// Those that a kernel may be written for: all, or just the favoured ones.
+    pub(crate) kernel_rules: Vec<Rule>,
     /// How many of the last rules get most of the planting.
     pub(crate) favoured: usize,
     pub(crate) takes_arguments: bool,
@@ -59,7 +62,8 @@ impl Generator {
         let (favoured, takes_arguments) = (0, false);
         Self {
             profile,
-            rules,
+            rules: rules.iter().filter(|rule| !rule.is_about_lanes()).cloned().collect(),
+            kernel_rules: rules,
             favoured,
             takes_arguments,
             uses,
@@ -73,8 +77,10 @@ impl Generator {
 
     /// Makes each program dwell on one of the last `count` rules.
     #[must_use]
-    pub fn favouring(self, count: usize) -> Self {
-        Self { favoured: count.min(self.rules.len()), ..self }
+    pub fn favouring(mut self, count: usize) -> Self {
+        self.kernel_rules.drain(..self.kernel_rules.len().saturating_sub(count));
+        let favoured = self.kernel_rules.iter().filter(|rule| !rule.is_about_lanes()).count();
+        Self { favoured, ..self }
     }
 
     /// Makes `main` take numbers, which nothing can fold. Any values will do.

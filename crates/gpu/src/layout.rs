@@ -15,7 +15,8 @@ mod steps;
 mod swizzle;
 
 pub(crate) use choose::{Access, Product, Reduction};
-pub(crate) use plan::{CONVERT, Plan};
+pub use plan::CONVERT;
+pub(crate) use plan::Plan;
 pub use print::pass;
 pub(crate) use solve::solve;
 pub(crate) use swizzle::Swizzle;

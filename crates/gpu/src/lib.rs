@@ -19,5 +19,5 @@ pub use assume::Assumption;
 pub use compiler::{Architecture, Compiler, Kernels, Options, Staged};
 pub use cuda::{Cuda, Device};
 pub use kernel::Kernel;
-pub use layout::pass as layout_pass;
+pub use layout::{CONVERT, pass as layout_pass};
 pub use sim::{Simulator, simulate};

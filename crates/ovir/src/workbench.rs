@@ -50,7 +50,7 @@ impl Workbench {
             },
             Dialect { passes: ovir_direct::passes(), ..of(ovir_direct::ops().collect()) },
             ovir_tile::dialect(),
-            Dialect { passes: vec![ovir_gpu::layout_pass()], ..Dialect::default() },
+            Dialect { passes: vec![ovir_gpu::layout_pass()], ..of(vec![&ovir_gpu::CONVERT]) },
             of(ovir_mlir::upstream_ops().collect()),
             Dialect { passes: ovir_rewrites::passes(), ..Dialect::default() },
         ];

@@ -31,6 +31,5 @@ pub fn dialect() -> Dialect {
         ],
         passes: shared::passes(),
         lowering: Some(lower::pass()),
-        ..Dialect::default()
     }
 }

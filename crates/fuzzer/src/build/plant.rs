@@ -58,8 +58,7 @@ fn rule_types(
             types[pointer] = Type::pointer(types[pointee]);
         }
     }
-    let mut is_admitted =
-        rule.admits(&types) && rule.calls().next().is_none() && !rule.is_about_lanes();
+    let mut is_admitted = rule.admits(&types) && rule.calls().next().is_none();
     rule.lhs.walk(&mut |expr| {
         if let ExprKind::Apply(op, args) = &expr.kind {
             let operands: Vec<_> = args.iter().map(|arg| types[arg.ty]).collect();

@@ -181,13 +181,12 @@ impl Body<'_> {
 
     /// Writes the left side of some rule, on tiles.
     pub(super) fn rule_shape(&mut self, b: &mut Builder<'_>) -> Option<Value> {
-        let (all, elements) = (&self.generator.rules, self.elements());
-        let favoured = &all[all.len() - self.generator.favoured..];
+        let (all, elements) = (&self.generator.kernel_rules, self.elements());
         let about_lanes: Vec<_> = all.iter().filter(|rule| rule.is_about_lanes()).collect();
         (0..TRIES).find_map(|_| {
-            let rule = match self.rng.bool() && favoured.len() == all.len() {
-                true => *about_lanes.get(self.rng.u32(..=about_lanes.len() as u32) as usize)?,
-                false => favoured.get(self.rng.u32(..=favoured.len() as u32) as usize)?,
+            let rule = match self.rng.bool() && !about_lanes.is_empty() {
+                true => self.rng.pick(&about_lanes),
+                false => all.get(self.rng.u32(..all.len().max(1) as u32) as usize)?,
             };
             let types = (0..TRIES).find_map(|_| {
                 let types: Vec<_> = rule.types.iter().map(|_| self.rng.pick(&elements)).collect();

@@ -9,7 +9,7 @@ use ovir_fuzzer::{Generator, Profile};
 
 fn kernels(bench: &mut Workbench, settings: &Settings) -> impl Iterator<Item = Module> + use<> {
     let rules = bench.rules(settings).unwrap();
-    let generator = Generator::new(bench.registry(), rules, Profile::Native).favouring(usize::MAX);
+    let generator = Generator::new(bench.registry(), rules, Profile::Native);
     (0..200).map(move |seed| generator.generate_kernel(seed, 2))
 }
 

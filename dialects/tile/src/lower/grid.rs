@@ -63,14 +63,16 @@ fn sites(module: &Module) -> Result<Vec<Site>, Diagnostic> {
     Ok(module.functions.iter().zip(module.anchors()).enumerate().filter_map(site).collect())
 }
 
-/// Each integer parameter of `kernel` that is promised to be a multiple of something, and of what.
-fn promises(kernel: &Function) -> Vec<(usize, u64)> {
+/// Each integer parameter of a kernel that is promised to be a multiple of something, and of what.
+type Promises = Vec<(usize, u64)>;
+
+fn promises(kernel: &Function) -> Promises {
     let params = kernel.param_attrs().zip(kernel.signature().0).enumerate();
     let integers = params.filter(|(_, (_, ty))| TypeClass::INT.admits(**ty));
     integers.filter_map(|(at, (attrs, _))| Some((at, attrs.number(MULTIPLE_OF)?))).collect()
 }
 
-fn rewrite(f: &mut Function, grid: Grid, launches: &BTreeMap<Inst, (Symbol, Vec<(usize, u64)>)>) {
+fn rewrite(f: &mut Function, grid: Grid, launches: &BTreeMap<Inst, (Symbol, Promises)>) {
     for block in f.walk_blocks() {
         for inst in f.take_insts(block) {
             let (op, mut b) = (f.op(inst), Builder { loc: f.loc(inst), f, block });
