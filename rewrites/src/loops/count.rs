@@ -146,8 +146,9 @@ impl Count {
         let n = self.value.named(b, self.ty);
         // n (n - 1) / 2, halving whichever factor is even before anything wraps.
         let half = self.divided(b, &n, 2);
-        let pairs = half.times(&n.plus(&n).plus_times(-2_i64 as u64, &half).minus(&1.into()))?;
-        let pairs = pairs.named(b, self.ty);
+        let odd = n.minus(&half).named(b, self.ty);
+        let odd = odd.plus(&odd).minus(&1.into()).named(b, self.ty);
+        let pairs = half.times(&odd)?.named(b, self.ty);
         let triples = pairs.times(&n.minus(&2.into()))?.times(&THIRD.into())?;
         let squares = pairs.plus_times(2, &triples);
         Some([n, pairs, squares])
