@@ -148,7 +148,7 @@ impl<'a> Rewriter<'a> {
             journal: None,
             greedy: None,
             weights,
-            here: weights.flow.segments().next().expect("a function has a segment"),
+            here: cranelift_entity::EntityRef::new(0),
             homes: Vec::new(),
             rules,
             budget,
