@@ -1,12 +1,11 @@
 //! `ovir fuzz`.
 
 use super::flags::{OptimizeFlags, input_format};
-use super::output;
+use super::output::{self, status};
 use crate::command::{self, Command};
 use crate::fuzz::{Campaign, Event, Fault, Finding, Optimizer, Shard, Summary};
 use crate::{Error, Format, Workbench};
 use ovir_ir::{Diagnostic, Loc, Module};
-use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -83,10 +82,7 @@ impl Fuzz {
         if let Some(folder) = &self.mutate {
             campaign.corpus = read_folder(bench, folder)?;
         }
-        let (is_terminal, mut unsaved) = (std::io::stderr().is_terminal(), None);
-        let status = |line: &str| {
-            let _ = is_terminal.then(|| write!(std::io::stderr(), "\r\x1b[K{line}"));
-        };
+        let mut unsaved = None;
         let listen = |event: Event<'_>| {
             match event {
                 Event::Progress(summary) => status(&progress(summary)),

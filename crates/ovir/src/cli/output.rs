@@ -14,7 +14,8 @@ pub fn note(line: impl std::fmt::Display) {
 /// Replaces the line of progress, if there is a terminal to show it.
 pub fn status(line: &str) {
     if io::stderr().is_terminal() {
-        let _ = write!(io::stderr(), "\r\x1b[K{line}");
+        // With wrapping off, a line too long for the terminal is still replaced whole.
+        let _ = write!(io::stderr(), "\r\x1b[K\x1b[?7l{line}\x1b[?7h");
     }
 }
 

@@ -3,7 +3,7 @@
 mod script;
 
 use super::flags::{OptimizeFlags, input_format};
-use super::fuzz::without_panic_messages;
+use super::fuzz::{seconds, without_panic_messages};
 use super::output;
 use crate::command::{End, exit_if_interrupted, is_interrupted, watch_for_interrupt};
 use crate::fuzz::{Effort, Optimizer, Oracle};
@@ -11,7 +11,6 @@ use crate::{Error, Format, Workbench};
 use ovir_ir::{Module, Source};
 use ovir_syntax::PrintOptions;
 use script::Script;
-use std::io::{IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -42,11 +41,6 @@ pub struct Reduce {
     from: Option<Format>,
     #[command(flatten)]
     optimize: OptimizeFlags,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("expected a number above 0")
 }
 
 /// One run of the command.
@@ -159,7 +153,7 @@ impl Job<'_> {
                 (self.best, self.op_counts[1]) = (text, candidate.op_count());
                 save(&self.best)?;
             }
-            show(&format!("{} ops after {} tests", self.op_counts[1], self.tests));
+            output::status(&format!("{} ops after {} tests", self.op_counts[1], self.tests));
             Ok(is_interesting)
         };
         let mut result = Ok(());
@@ -169,7 +163,7 @@ impl Job<'_> {
                 _ => ControlFlow::Break(()),
             }
         });
-        show("");
+        output::status("");
         if !is_file {
             output::to_path(out, &self.best)?;
         }
@@ -187,12 +181,5 @@ fn extension(format: Format) -> &'static str {
         Format::Bril => "bril",
         Format::BrilJson => "json",
         Format::Llvm => "ll",
-    }
-}
-
-/// Replaces the line of progress, if a person is watching.
-fn show(progress: &str) {
-    if std::io::stderr().is_terminal() {
-        let _ = write!(std::io::stderr(), "\r\x1b[K{progress}");
     }
 }
