@@ -62,6 +62,7 @@ const LAST: &[Edit] = &[
     |module, sites| sites.in_each(module, |p, sites| ops::replace(p, sites, Number::Least)),
     |module, sites| sites.in_each(module, |p, sites| ops::replace(p, sites, Number::Greatest)),
     |module, sites| sites.in_each(module, ops::reuse_earlier),
+    |module, sites| sites.in_each(module, control::print_at_once),
     signatures::add_params,
     |module, sites| sites.in_each(module, details::drop_unused_results),
     |module, sites| sites.in_each(module, details::strip_attrs),

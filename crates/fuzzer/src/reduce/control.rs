@@ -1,11 +1,11 @@
 //! The edits of control flow: branches, regions, blocks and their parameters.
 
 use super::Sites;
-use super::ops::is_removable;
+use super::ops::{computed, is_removable};
 use super::patch::{Number, Patch, incoming_token};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ovir_flow::Flow;
-use ovir_ir::{Attrs, Block, Choice, Function, Inst, Meaning, Op, Successor};
+use ovir_ir::{Attrs, Block, Choice, Function, Inst, Meaning, NewInst, Op, Successor};
 use ovir_ir::{Type, Value, ValueDef};
 
 fn rewrite(f: &mut Function, end: Inst, op: Op, operands: &[Value], to: &[Successor]) {
@@ -73,6 +73,28 @@ pub fn return_at_once(patch: &mut Patch<'_>, sites: &mut Sites) {
     if is_changed {
         remove_unreachable(patch.f);
     }
+}
+
+/// Makes a function that prints show one value where it is computed, and return there. A wrong value
+/// then need not go round a loop to be seen.
+pub fn print_at_once(patch: &mut Patch<'_>, sites: &mut Sites) {
+    let f = &mut *patch.f;
+    let prints: Vec<_> =
+        f.walk().filter(|&it| matches!(f.op(it).meaning, Meaning::Print)).collect();
+    let Some(print) = prints.first().map(|&inst| f.op(inst)) else { return };
+    let own = f.blocks(f.body()).iter().flat_map(|&b| f.insts(b).iter().map(move |&it| (b, it)));
+    let values = own.filter_map(|(block, inst)| Some((block, inst, computed(f, inst)?)));
+    let Some((block, last, value)) = values.filter(|_| sites.pick()).last() else { return };
+    while f.insts(block).last() != Some(&last) {
+        f.pop_inst(block);
+    }
+    f.add(block, NewInst { operands: &[value], ..NewInst::new(print, f.loc(last)) });
+    let end = f.add(block, NewInst::new(patch.staples.ret, f.loc(last)));
+    let results = f.signature().1.iter().map(|&ty| patch.stand_in(end, ty, Number::Zero));
+    let results: Vec<_> = results.collect();
+    patch.f.set_operands(end, &results);
+    patch.removed.extend(prints);
+    remove_unreachable(patch.f);
 }
 
 /// Moves a block whose only way in is a jump to the place of that jump.

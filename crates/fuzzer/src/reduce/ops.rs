@@ -178,3 +178,10 @@ pub fn sweep(f: &mut Function) {
         f.retain_insts(block, |inst| !dead.contains(inst));
     }
 }
+
+/// The scalar that `inst` computes, if that is all it gives.
+pub fn computed(f: &Function, inst: Inst) -> Option<Value> {
+    let &[value] = f.results(inst) else { return None };
+    let is_computed = f.ty(value).scalar().is_some() && f.constant(value).is_none();
+    (is_computed && is_removable(f, inst)).then_some(value)
+}

@@ -1,7 +1,7 @@
 //! The edits that change a function's type, and its calls with it.
 
 use super::Sites;
-use super::ops::is_removable;
+use super::ops::computed;
 use super::patch::{Number, Patch};
 use ovir_ir::{Block, Function, Inst, Linkage, Meaning, Module, NewInst};
 use ovir_ir::{Port, Retyping, Type, Value};
@@ -99,13 +99,6 @@ fn in_uncalled(module: &mut Module, mut edit: impl FnMut(&mut Function, Block)) 
             edit(f, entry);
         }
     }
-}
-
-/// The scalar that `inst` computes, if that is all it gives.
-fn computed(f: &Function, inst: Inst) -> Option<Value> {
-    let &[value] = f.results(inst) else { return None };
-    let is_computed = f.ty(value).scalar().is_some() && f.constant(value).is_none();
-    (is_computed && is_removable(f, inst)).then_some(value)
 }
 
 /// Ends a function that returns something after the picked values of its entry, and returns those.
