@@ -19,6 +19,7 @@ pub(crate) use program::Program;
 
 use crate::choices::Choices;
 use crate::{Generator, Profile};
+use indexmap::IndexSet;
 use ovir_core::basic;
 use ovir_ir::{Block, Function, Inst, Loc, NewInst, Op, Prim, Symbol, Type, Value};
 
@@ -36,6 +37,8 @@ struct Builder<'a> {
     /// Likewise its types of tuples and of functions.
     compounds: &'a [Type],
     globals: &'a [(Symbol, Type)],
+    /// Those that some function names, and so may write.
+    used_globals: &'a mut IndexSet<(Symbol, Type)>,
     callees: &'a mut [calls::Callee],
     f: Function,
     block: Block,

@@ -34,7 +34,7 @@ impl Builder<'_> {
         }
         for callee in (0..self.callees.len()).rev() {
             let count = match callee >= first_large {
-                true => self.rng.pick(&[1, 3, 3, 3]),
+                true => self.rng.pick(&[1, 2, 2, 3]),
                 false => u8::from(!self.callees[callee].is_used && !self.one_in(8)),
             };
             for _ in 0..count {
@@ -44,7 +44,7 @@ impl Builder<'_> {
                 self.call(callee, &args).into_iter().for_each(|result| self.observe(result));
             }
         }
-        for &global in self.globals {
+        for global in std::mem::take(self.used_globals) {
             let handle = self.global_address(global);
             self.observe(handle);
         }

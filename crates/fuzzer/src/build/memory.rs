@@ -161,6 +161,7 @@ impl Builder<'_> {
             return self.allocate(ty);
         }
         let global = self.rng.pick(self.globals);
+        self.used_globals.insert(global);
         let handle = self.global_address(global);
         self.scope.push(handle);
         handle

@@ -8,6 +8,7 @@ use super::plant::Subject;
 use super::{Builder, SMALL, memory};
 use crate::choices::Choices;
 use crate::{Generator, Profile};
+use indexmap::IndexSet;
 use ovir_core::control::FUNC;
 use ovir_core::passes::FILTER;
 use ovir_ir::{Attr, Attrs, Function, Loc, Module, NamedAttr, Symbol, Type, attr};
@@ -26,6 +27,7 @@ pub(crate) struct Program<'a> {
     palette: Vec<Type>,
     compounds: Vec<Type>,
     globals: Vec<(Symbol, Type)>,
+    used_globals: IndexSet<(Symbol, Type)>,
     callees: Vec<Callee>,
 }
 
@@ -40,9 +42,18 @@ impl<'a> Program<'a> {
         let subject = rule.and_then(|rule| Subject::new(rule, &mut rng, generator.profile));
         palette.extend(subject.iter().flat_map(|it| &it.types).filter(|ty| scalars.contains(ty)));
         let globals = memory::add_globals(&mut module, &mut rng, generator.profile, &palette);
-        let (compounds, callees) = Default::default();
-        let mut program =
-            Self { generator, rng, module, subject, palette, compounds, globals, callees };
+        let (compounds, used_globals, callees) = Default::default();
+        let mut program = Self {
+            generator,
+            rng,
+            module,
+            subject,
+            palette,
+            compounds,
+            globals,
+            used_globals,
+            callees,
+        };
         for _ in 0..program.rng.u32(..=4.min(size / 4)) {
             program.add_compound();
         }
@@ -69,6 +80,7 @@ impl<'a> Program<'a> {
             palette: &self.palette,
             compounds: &self.compounds,
             globals: &self.globals,
+            used_globals: &mut self.used_globals,
             callees: &mut self.callees,
             block: f.add_block(f.body()),
             f,

@@ -69,7 +69,7 @@ impl Default for Campaign {
             count: u64::MAX,
             time: Duration::MAX,
             shard: Shard { number: 1, count: 1 },
-            size: 6,
+            size: 5,
             corpus: Vec::new(),
             out: "findings".into(),
         }
