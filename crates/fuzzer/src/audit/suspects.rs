@@ -22,6 +22,8 @@ pub(super) struct Instance<'a> {
     rule: &'a Rule,
     types: Vec<Option<Type>>,
     classes: Vec<Option<Id>>,
+    /// Each closed term and the constant that it met, to compare once all types are known.
+    constants: Vec<(&'a Expr, u64)>,
 }
 
 pub(super) fn instances<'a>(egraph: &EGraph, rule: &'a Rule) -> Vec<Instance<'a>> {
@@ -30,21 +32,19 @@ pub(super) fn instances<'a>(egraph: &EGraph, rule: &'a Rule) -> Vec<Instance<'a>
         TypeBound::Class(_) => None,
     };
     let types = rule.types.iter().map(fixed).collect();
-    let empty = Instance { rule, types, classes: vec![None; rule.variables.len()] };
+    let classes = vec![None; rule.variables.len()];
+    let empty = Instance { rule, types, classes, constants: Vec::new() };
     let found = egraph.nodes().iter().flat_map(|node| empty.at_node(egraph, &rule.lhs, node));
-    found
-        .filter(|it| it.all_types().is_some_and(|types| rule.admits(&types)))
-        .take(MATCH_LIMIT)
-        .collect()
+    found.filter(Instance::is_match).take(MATCH_LIMIT).collect()
 }
 
-impl Instance<'_> {
+impl<'a> Instance<'a> {
     fn with_type(&self, expr: &Expr, ty: Type) -> Option<Self> {
         let mut next = self.clone();
         (*next.types[expr.ty].get_or_insert(ty) == ty).then_some(next)
     }
 
-    fn at_node(&self, egraph: &EGraph, expr: &Expr, node: &Node) -> Vec<Self> {
+    fn at_node(&self, egraph: &EGraph, expr: &'a Expr, node: &Node) -> Vec<Self> {
         let mut found = Vec::new();
         if !matches!(expr.kind, ExprKind::Apply(op, _) if op == node.head.op) {
             return found;
@@ -60,8 +60,7 @@ impl Instance<'_> {
         found
     }
 
-    /// Any constant matches a closed term: the sides are worked out from the rule, not the nodes.
-    fn at_class(&self, egraph: &EGraph, expr: &Expr, id: Id) -> Vec<Self> {
+    fn at_class(&self, egraph: &EGraph, expr: &'a Expr, id: Id) -> Vec<Self> {
         let class = &egraph[id];
         let is_constant = class.data.constant.is_some();
         let Some(mut next) = self.with_type(expr, class.data.ty) else { return Vec::new() };
@@ -70,13 +69,23 @@ impl Instance<'_> {
                 (is_constant || !self.rule.variables[at].is_constant)
                     && *next.classes[at].get_or_insert(class.id) == class.id
             }
-            _ if expr.is_closed() => is_constant,
+            _ if expr.is_closed() => {
+                next.constants.extend(class.data.constant.map(|bits| (expr, bits)));
+                is_constant
+            }
             _ => {
                 let ways = class.nodes.iter().flat_map(|node| next.at_node(egraph, expr, node));
                 return ways.take(BREADTH).collect();
             }
         };
         Vec::from_iter(fits.then_some(next))
+    }
+
+    fn is_match(&self) -> bool {
+        self.all_types().is_some_and(|types| {
+            let agrees = |&(expr, bits): &(&Expr, u64)| expr.constant(&types) == Some(bits);
+            self.rule.admits(&types) && self.constants.iter().all(agrees)
+        })
     }
 
     fn all_types(&self) -> Option<Vec<Type>> {
