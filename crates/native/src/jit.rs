@@ -87,7 +87,7 @@ impl Jit {
                 self.recurring_frame = self.recurring_frame.max(frame);
             }
         }
-        Ok(self.executable.finish(ids[Program::START])?)
+        self.executable.finish(ids[Program::START])
     }
 
     /// Runs the entry from fresh globals, and then frees what it has not. What it prints goes to
