@@ -11,7 +11,10 @@ pub enum Entrant {
 /// `clap`'s derived parsers keep no order between different flags.
 pub struct Lineup(pub Vec<Entrant>);
 
-const FLAGS: [(&str, fn(String) -> Entrant); 3] = [
+/// The id of a flag, and what its value stands for.
+type Flag = (&'static str, fn(String) -> Entrant);
+
+const FLAGS: [Flag; 3] = [
     ("level", |level| Entrant::Pipeline(format!("O{level}"))),
     ("pipeline", Entrant::Pipeline),
     ("against", Entrant::Command),
