@@ -43,12 +43,15 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O2",
         doc: "The full pipeline, with tight budgets.",
-        text: "inline,ssa-constr,saturate,while(ssa-constr,saturate),\
-               if(tail-recursion,saturate),while(inline,ssa-constr,saturate),\
+        // What can be reshaped before the first e-graph is, which spares most functions a second.
+        text: "inline,ssa-constr,if-convert,unroll,saturate,while(ssa-constr,saturate),\
+               while(inline,ssa-constr,saturate),\
                while(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
+               if(tail-recursion,saturate,while(inline,ssa-constr,saturate)),\
                while(copy-prop{calls-only},saturate),while(check-elim,saturate),\
-               if(inline-recursion,saturate),if((thread-jumps,rotate),saturate),if(sccp,saturate),\
-               while((thread-jumps,if-convert,closed-forms,unroll,promote-cells),saturate,while(ssa-constr,saturate)),\
+               if((inline-recursion,sccp),saturate),\
+               while((thread-jumps,rotate,if-convert,closed-forms,unroll,promote-cells),\
+                     saturate,while(ssa-constr,saturate)),\
                while(dead-stores,simplify),while(guard-loads,saturate),\
                if(strength-reduce,saturate),bril-tune",
     },

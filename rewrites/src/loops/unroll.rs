@@ -9,26 +9,39 @@ use crate::job::{self, Job, weight};
 use cranelift_entity::EntitySet;
 use ovir_flow::{Duplicator, Flow, Incoming, Segment, flatten, take_successor};
 use ovir_ir::{Block, Choice, Counter, Destination, Edge, Function, Inst, Staples, Value};
+use ovir_mem::ops::{LEA, LOAD, STORE};
 use ovir_pass::{OptionDef, PassDef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A larger loop is not even walked.
 const BODY_LIMIT: usize = 256;
+/// No option allows more trips than this.
+const TRIP_LIMIT: usize = 1024;
 
-const TRIPS: OptionDef = OptionDef::count("trips", 8, "The most trips of a loop that is unrolled.");
-const THRESHOLD: OptionDef = OptionDef::count(
-    "threshold",
-    96,
-    "The most ops that the copies may have once constants fold. If ops are what is counted, they \
-     may have no more than the loop.",
+const TRIPS: OptionDef =
+    OptionDef::count("trips", 8, "The most trips of a loop that is unrolled, up to 1,024.");
+const THRESHOLD: OptionDef =
+    OptionDef::count("threshold", 96, "The most ops that the copies may have once constants fold.");
+const GROWTH: OptionDef = OptionDef::count(
+    "growth",
+    2,
+    "How many times the loop's ops that may be. The default is 1 if ops are what is counted, and \
+     `trips` for Bril, where a trip's test costs as much as its work.",
 );
 
 pub(super) fn pass() -> PassDef {
     let doc = "Replaces an innermost loop of a few trips by a copy of each.";
-    PassDef::new("unroll", doc, &[TRIPS, THRESHOLD], |options| {
-        let [trips, threshold] = [TRIPS, THRESHOLD].map(|def| options.count(&def) as usize);
+    PassDef::new("unroll", doc, &[TRIPS, THRESHOLD, GROWTH], |options| {
+        let [trips, threshold, growth] =
+            [TRIPS, THRESHOLD, GROWTH].map(|def| options.count(&def) as usize);
+        let growth = match options.given(&GROWTH) {
+            None if !options.context.time_counts => 1,
+            None if !options.context.target.pools_constants() => trips,
+            _ => growth,
+        };
+        let budget = move |weight: usize| threshold.min(growth.saturating_mul(weight));
         job::pass(options.context, "loops unrolled", may_have_loop, move |job| {
-            unroll(job, trips, threshold)
+            unroll(job, trips.min(TRIP_LIMIT), budget)
         })
     })
 }
@@ -63,8 +76,7 @@ impl<'a> Walk<'a> {
         self.decision(ways_in[0]).is_none_or(|only| only == ways_in[0].edge).then_some(())?;
         while !ways_in.is_empty() {
             let trip = self.trip(&mut ways_in);
-            // Each trip costs something, so that the budget also bounds the walk.
-            budget = budget.checked_sub(trip.weight.max(1))?;
+            budget = budget.checked_sub(trip.weight)?;
             // A last test at the top is no trip.
             if trips.len() + usize::from(trip.reaches_latch) > limit {
                 return None;
@@ -83,6 +95,19 @@ impl<'a> Walk<'a> {
             Some(bits) => self.constants.insert(value, bits),
             None => self.constants.remove(&value),
         };
+    }
+
+    /// Whether `inst` picks, by constants, a cell of an allocation that the function makes. Such a
+    /// cell is likely to become a value.
+    fn names_own_cell(&self, inst: Inst) -> bool {
+        let (f, op) = (self.f, self.f.op(inst));
+        let place = f.operands(inst).get(usize::from(op == &STORE)..).unwrap_or_default();
+        place.split_first().filter(|_| [&LOAD, &STORE, &LEA].contains(&op)).is_some_and(
+            |(&base, indices)| {
+                f.defining_inst(base).is_some_and(|maker| f.allocates_own(maker))
+                    && indices.iter().all(|&index| self.constant(index).is_some())
+            },
+        )
     }
 
     /// The value that `choice` gives to its counter.
@@ -148,7 +173,9 @@ impl<'a> Walk<'a> {
                 let folded = fold(f, inst, |value| self.constant(value));
                 f.results(inst).iter().for_each(|&result| self.set(result, folded));
                 let is_exit = flow.exit(segment).is_some_and(|(last, _)| last == inst);
-                let is_free = folded.is_some() || is_exit && decision(self).is_some();
+                let is_free = folded.is_some()
+                    || is_exit && decision(self).is_some()
+                    || self.names_own_cell(inst);
                 trip.weight += if is_free { 0 } else { weight(f, inst).unwrap_or(0) };
             }
             let only = decision(self);
@@ -194,17 +221,17 @@ fn copyable_weight(f: &Function, flow: &Flow, found: &Loop<'_>) -> Option<usize>
     Some(sum)
 }
 
+/// `budget` gives what the copies of a loop of some weight may weigh.
 fn unroll(
-    Job { f, flow, staples, time_counts, .. }: Job<'_>,
+    Job { f, flow, staples, .. }: Job<'_>,
     limit: usize,
-    threshold: usize,
+    budget: impl Fn(usize) -> usize,
 ) -> usize {
     let (mut headers, mut ops) = (EntitySet::new(), EntitySet::<Inst>::new());
     for found in Loop::all(flow).iter().filter(|found| found.is_innermost()) {
         let Some(weight) = copyable_weight(f, flow, found) else { continue };
-        let budget = if time_counts { threshold } else { threshold.min(weight) };
         // A structured loop must leave no branch behind.
-        let trips = walk(f, flow, found).trips(limit, budget);
+        let trips = walk(f, flow, found).trips(limit, budget(weight));
         if trips.is_some_and(|trips| !trips.iter().any(|trip| trip.is_in_doubt)) {
             headers.insert(flow.block(found.header));
             ops.extend(found.op(f));
