@@ -32,4 +32,4 @@ pub use params::remove_params;
 pub use placement::Placement;
 pub use uniform::{Join, replace_uniform};
 pub use variables::{Variable, is_transparent, resolve_variables};
-pub use verify::{is_ordered, verify};
+pub use verify::{is_ordered, verify, verify_in};

@@ -7,8 +7,17 @@ use rayon::prelude::*;
 
 /// The whole verifier: structure and types, then dominance, then the order of tokens.
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
-    ovir_ir::verify_ops(module)?;
-    module.units().find_map_first(|unit| verify_unit(unit).err()).map_or(Ok(()), Err)
+    verify_in(module, |_| true)
+}
+
+/// The same, in those of the [units](Module::units) whose indices `is_picked`.
+pub fn verify_in(
+    module: &Module,
+    is_picked: impl Fn(usize) -> bool + Sync,
+) -> Result<(), Diagnostic> {
+    ovir_ir::verify_ops_in(module, &is_picked)?;
+    let units = module.units().enumerate().filter(|&(index, _)| is_picked(index));
+    units.find_map_first(|(_, unit)| verify_unit(unit).err()).map_or(Ok(()), Err)
 }
 
 fn verify_unit(f: &Function) -> Result<(), Diagnostic> {

@@ -15,7 +15,7 @@ mod profile;
 mod reduce;
 
 pub use audit::{Audit, Audited, FalseUnion};
-pub use fingerprint::fingerprint;
+pub use fingerprint::Tracker;
 pub use generator::Generator;
 pub use numbers::input;
 pub use profile::Profile;

@@ -202,8 +202,8 @@ impl Search<'_> {
         }
         // Arenas only grow, and equal programs must be numbered alike.
         candidate.recopy(&mut Copier::default());
-        let is_better =
-            self.tested.insert(crate::fingerprint(&candidate)) && (self.interesting)(&candidate)?;
+        let is_better = self.tested.insert(crate::fingerprint::fingerprint(&candidate))
+            && (self.interesting)(&candidate)?;
         if is_better {
             (self.best, self.size) = (candidate, size);
         }

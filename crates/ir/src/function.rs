@@ -26,6 +26,7 @@ pub struct Function {
     /// The text of every value's and block's name, end to end.
     names: String,
     param_locs: SecondaryMap<Value, Loc>,
+    seen_revision: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -109,6 +110,7 @@ impl Function {
             region_lists: ListPool::new(),
             names: String::new(),
             param_locs: SecondaryMap::new(),
+            seen_revision: 0,
         };
         let regions = &[function.create_region()];
         function.root = function.create(NewInst { attrs, regions, ..NewInst::new(op, loc) });
@@ -173,11 +175,12 @@ impl Function {
 
     /// Every block under the root, each before the blocks that are nested in it.
     pub fn walk_blocks(&self) -> Vec<Block> {
-        let mut blocks = self.blocks(self.body()).to_vec();
+        let mut blocks = Vec::with_capacity(self.blocks.len());
+        blocks.extend_from_slice(self.blocks(self.body()));
         let mut next = 0;
-        while let Some(&block) = blocks.get(next) {
-            for &inst in self.insts(block) {
-                blocks.extend(self.regions(inst).iter().flat_map(|&region| self.blocks(region)));
+        while let Some(&block) = blocks.get(next).filter(|_| self.regions.len() > 1) {
+            for &inst in self.insts(block).iter().filter(|&&i| !self.insts[i].regions.is_empty()) {
+                self.regions(inst).iter().for_each(|&r| blocks.extend_from_slice(self.blocks(r)));
             }
             next += 1;
         }

@@ -59,4 +59,4 @@ pub use substitution::Substitution;
 pub use target::{Form, Native, Target};
 pub use term::{Concrete, Domain, Literal, ResultTerms, Term};
 pub use types::{DYNAMIC, Shaped, ShapedKind, Type, TypeData};
-pub use verify::verify_ops;
+pub use verify::{verify_ops, verify_ops_in};

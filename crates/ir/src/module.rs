@@ -137,7 +137,8 @@ impl Module {
 
     /// How many instructions the module holds, a function counting as one besides its body.
     pub fn op_count(&self) -> usize {
-        self.units().map(|unit| unit.walk().count()).sum()
+        let count = |f: &Function| f.walk_blocks().iter().map(|&b| f.insts(b).len()).sum::<usize>();
+        self.units().map(count).sum()
     }
 }
 

@@ -16,10 +16,19 @@ type Check = Result<(), String>;
 
 /// Checks every instruction against its op's definition, and every edge against its destination.
 pub fn verify_ops(module: &Module) -> Result<(), Diagnostic> {
+    verify_ops_in(module, |_| true)
+}
+
+/// The same, in those of the [units](Module::units) whose indices `is_picked`.
+pub fn verify_ops_in(
+    module: &Module,
+    is_picked: impl Fn(usize) -> bool + Sync,
+) -> Result<(), Diagnostic> {
     let symbols = Symbols::new(module)?;
     let anchors = rayon::iter::once(None).chain(module.anchors().par_iter().copied().map(Some));
-    let units = module.units().zip(anchors);
-    let first = units.find_map_first(|(unit, anchor)| verify_unit(unit, anchor, &symbols).err());
+    let units = module.units().zip(anchors).enumerate().filter(|&(index, _)| is_picked(index));
+    let first =
+        units.find_map_first(|(_, (unit, anchor))| verify_unit(unit, anchor, &symbols).err());
     first.map_or(Ok(()), Err)
 }
 

@@ -1,9 +1,10 @@
 //! `promote-cells`: keeps a cell that a loop reads and writes in a value, which is loaded ahead of
 //! the loop and stored after it.
 //!
-//! Nothing else in the loop may touch the cell. The load must be one that the first trip was sure to
-//! make. The stores leave only if that writes nothing which the source would have left alone, as it
-//! may be read-only or another thread's; else they stay, and only the loads go.
+//! Nothing else in the loop may write the cell. The load must be one that the first trip was sure to
+//! make. The stores leave only if nothing else may read it, and if that writes nothing which the source
+//! would have left alone, as it may be read-only or another thread's; else they stay, and only the
+//! loads go.
 
 use super::{Loop, may_have_loop};
 use crate::job::{self, Job};
@@ -69,16 +70,28 @@ impl Finder<'_> {
                 accesses.entry(place).or_default().push(inst);
             }
         }
-        let is_alone = |place: &Place| {
-            accesses.keys().all(|&other| other == place || !other.may_overlap(place))
+        let writes = |&inst: &Inst| {
+            self.places.written_by(inst).is_some() || summaries.hidden_effects(f, inst).writes
         };
         let few =
             accesses.iter().filter(|_| accesses.len() <= PLACE_LIMIT && found.entry().is_some());
-        let alone = few.filter(|(place, _)| place.base.is_some() && is_alone(place));
-        alone.filter_map(|(place, accesses)| self.cell(found, place, accesses)).collect()
+        let cells = few.filter(|(place, _)| place.base.is_some()).filter_map(|(&place, own)| {
+            let mut others =
+                accesses.iter().filter(|(it, _)| **it != place && it.may_overlap(place));
+            let is_alone = others.clone().next().is_none();
+            let is_clobbered = others.any(|(_, insts)| insts.iter().any(writes));
+            self.cell(found, place, own, is_alone).filter(|_| !is_clobbered)
+        });
+        cells.collect()
     }
 
-    fn cell(&self, found: &Loop<'_>, place: &Place, accesses: &[Inst]) -> Option<Cell> {
+    fn cell(
+        &self,
+        found: &Loop<'_>,
+        place: &Place,
+        accesses: &[Inst],
+        is_alone: bool,
+    ) -> Option<Cell> {
         let Self { f, flow, .. } = *self;
         let (first, is_store) = (accesses[0], |&inst: &Inst| f.op(inst) == &STORE);
         let is_read_first = matches!(f.op(first).meaning, Meaning::Memory(Memory::Load));
@@ -99,7 +112,8 @@ impl Finder<'_> {
         let precedes_exits = |&store: &Inst| {
             found.exits.iter().all(|exit| flow.dominates(segment(store), exit.from))
         };
-        let is_written = found.exits.len() <= EXIT_LIMIT
+        let is_written = is_alone
+            && found.exits.len() <= EXIT_LIMIT
             && (accesses.iter().filter(|inst| is_store(inst)).any(precedes_exits)
                 || is_read_first && matches!(place.object, Object::Private(_)));
         let exits = is_written.then(|| self.exit_points(found)).flatten();

@@ -3,11 +3,11 @@
 use super::Function;
 use std::ops::{Deref, DerefMut};
 
-/// An arena that remembers having been borrowed mutably.
+/// An arena that counts how often it has been borrowed mutably.
 #[derive(Clone, Default)]
 pub(super) struct Watched<T> {
     arena: T,
-    is_edited: bool,
+    borrows: u64,
 }
 
 impl<T> Deref for Watched<T> {
@@ -22,18 +22,23 @@ impl<T> Deref for Watched<T> {
 impl<T> DerefMut for Watched<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        self.is_edited = true;
+        self.borrows += 1;
         &mut self.arena
     }
 }
 
 impl Function {
-    /// Whether an instruction or a block may have changed since [`Self::forget_edits`].
+    /// A number that rises whenever an instruction or a block may have changed.
+    pub fn revision(&self) -> u64 {
+        self.insts.borrows + self.blocks.borrows + self.regions.borrows
+    }
+
+    /// Whether one may have since [`Self::forget_edits`].
     pub fn is_edited(&self) -> bool {
-        self.insts.is_edited || self.blocks.is_edited || self.regions.is_edited
+        self.revision() != self.seen_revision
     }
 
     pub fn forget_edits(&mut self) {
-        (self.insts.is_edited, self.blocks.is_edited, self.regions.is_edited) = Default::default();
+        self.seen_revision = self.revision();
     }
 }

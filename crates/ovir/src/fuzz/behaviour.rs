@@ -63,7 +63,7 @@ impl Behaviour {
 
     /// Verifies `module` and looks for a run on which it differs.
     pub fn check(&self, bench: &Workbench, module: &Module) -> Result<(), Fault> {
-        check_form(module, self.ops)?;
+        check_form(module, self.ops, |_| true)?;
         self.check_verified(bench, module)
     }
 
@@ -106,8 +106,12 @@ fn interpreter(main: Entry<'_>) -> impl Engine {
 }
 
 /// The part of the check that runs nothing. The source had `source_ops` ops.
-pub(super) fn check_form(module: &Module, source_ops: usize) -> Result<(), Fault> {
-    ovir_flow::verify(module).map_err(|why| Fault::new(Kind::InvalidIr, why))?;
+pub(super) fn check_form(
+    module: &Module,
+    source_ops: usize,
+    is_changed: impl Fn(usize) -> bool + Sync,
+) -> Result<(), Fault> {
+    ovir_flow::verify_in(module, is_changed).map_err(|why| Fault::new(Kind::InvalidIr, why))?;
     match module.op_count() {
         ops if ops <= source_ops * GROWTH_LIMIT + OP_ALLOWANCE => Ok(()),
         ops => Err(Fault::new(Kind::BlowUp, format!("{source_ops} ops became {ops}"))),

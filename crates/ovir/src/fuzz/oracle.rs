@@ -8,7 +8,7 @@ use super::optimizer::random_steps;
 use super::{Behaviour, Fault, Kind, Optimizer};
 use crate::command::{Command, End, Output};
 use crate::{Error, Format, Settings, Workbench};
-use ovir_fuzzer::{Audit, fingerprint};
+use ovir_fuzzer::{Audit, Tracker};
 use ovir_ir::{Diagnostic, Loc, Module, Sources};
 use ovir_native::JitOptions;
 use ovir_pass::{Catalog, Manager, Pipeline};
@@ -105,7 +105,9 @@ impl Oracle {
         }
         let pipeline = drawn.unwrap_or(&self.pipeline);
         let source_ops = module.op_count();
-        let verify = |module: &Module| check_form(module, source_ops);
+        let verify = |module: &Module, changed: &[bool]| {
+            check_form(module, source_ops, |unit| changed[unit])
+        };
         self.audit.set_thorough(is_thorough);
         let result = optimize(module, pipeline, &verify);
         let audited = self.audit.take();
@@ -134,7 +136,7 @@ impl Oracle {
             }
             Ok(None) => Ok(()),
             Err(fault) => {
-                let located = optimize(module, pipeline, &check).err();
+                let located = optimize(module, pipeline, &|module, _| check(module)).err();
                 self.audit.take();
                 Err(located.unwrap_or(fault))
             }
@@ -184,17 +186,17 @@ impl Oracle {
     }
 }
 
-/// Gives `None` if a pass refuses the program, as one may that needs another to run first.
+/// Calls `after_each` after each pass that changes something, with a flag for each unit that it
+/// affects. Gives `None` if a pass refuses the program, as one may that needs another to run first.
 fn optimize(
     module: &Module,
     pipeline: &Pipeline,
-    after_each: &dyn Fn(&Module) -> Result<(), Fault>,
+    after_each: &dyn Fn(&Module, &[bool]) -> Result<(), Fault>,
 ) -> Result<Option<Module>, Fault> {
-    let (mut checked, mut module, mut seen) = (fingerprint(module), module.clone(), None);
+    let (mut tracker, mut module, mut seen) = (Tracker::new(module), module.clone(), None);
     let mut watch = |_, module: &Module| {
-        // Most passes find nothing to do. What they say about that is not trusted.
-        let before = std::mem::replace(&mut checked, fingerprint(module));
-        seen = if before == checked { None } else { after_each(module).err() };
+        let changed = tracker.look(module);
+        seen = changed.contains(&true).then(|| after_each(module, &changed).err()).flatten();
         seen.as_ref().map_or(Ok(()), |_| Err(Diagnostic::new(Loc::UNKNOWN, "")))
     };
     let mut manager = Manager { after_pass: Some(&mut watch), ..Manager::default() };

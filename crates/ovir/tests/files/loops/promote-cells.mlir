@@ -12,7 +12,7 @@ func.func @accumulates(%total: memref<?xi32>, %at: index, %n: i32) {
   return
 }
 
-// Two arguments may be one buffer.
+// Two arguments may be one buffer, so the other load must see each store.
 func.func @may_alias(%total: memref<?xi32>, %data: memref<?xi32>, %n: index) {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
@@ -48,6 +48,19 @@ func.func @checks_first(%total: memref<?xi32>, %at: index, %is_valid: i1, %n: i3
     %old = memref.load %total[%at] : memref<?xi32>
     %new = arith.xori %old, %i : i32
     memref.store %new, %total[%at] : memref<?xi32>
+  }
+  return
+}
+
+// And the other store may change the cell.
+func.func @may_be_overwritten(%total: memref<?xindex>, %data: memref<?xindex>, %n: index) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  scf.for %i = %zero to %n step %one {
+    %old = memref.load %total[%zero] : memref<?xindex>
+    %new = arith.addi %old, %i : index
+    memref.store %new, %total[%zero] : memref<?xindex>
+    memref.store %i, %data[%i] : memref<?xindex>
   }
   return
 }
