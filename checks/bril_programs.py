@@ -7,7 +7,8 @@ after CPS conversion, renaming and inlining. After each pass alone, and all in r
 must print the same as native text and as Bril. A second `standardize` must leave its text alone.
 
 For each folder and level it prints the geometric mean and the worst of the ratios of executed
-instructions to the original's, and the ratio of the total sizes.
+instructions to the original's, and the ratio of the total sizes. On the first folder, those of
+`-O2` must be within `GOAL`.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import statistics
 import sys
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -41,6 +43,7 @@ from harness import (
 ACCEPTED = {"mainret.bril"}
 # A lower ratio counts as this, so that a few programs which fold away do not carry the mean.
 FLOOR = 0.2
+GOAL = {"mean": 0.52, "worst": 1.02, "size": 1.5}
 
 
 def arguments(program: Path) -> list[str]:
@@ -75,14 +78,13 @@ class Result:
     size: int
 
 
-def figures(results: list[Result]) -> str:
-    mean = statistics.geometric_mean(max(result.ratio, FLOOR) for result in results)
-    worst = max(results, key=lambda result: (result.ratio, result.program))
+def figures(results: list[Result]) -> dict[str, float]:
     original = sum(size(recorded(result.program, ".bril")) for result in results)
-    return (
-        f"executes {mean:.4f} of the instructions; worst {worst.ratio:.4f} ({worst.program.stem}); "
-        f"size {sum(result.size for result in results) / original:.3f}"
-    )
+    return {
+        "mean": statistics.geometric_mean(max(result.ratio, FLOOR) for result in results),
+        "worst": max(result.ratio for result in results),
+        "size": sum(result.size for result in results) / original,
+    }
 
 
 @dataclass
@@ -159,10 +161,19 @@ class Judge:
             raise Failure(f"no located error, and status {result.returncode}\n{result.stderr}")
 
     def summarize(self, folders: list[Path]) -> None:
-        for folder in folders:
-            for level, results in self.results.items():
-                if within := [it for it in results if it.program.is_relative_to(folder)]:
-                    print(f"{folder.name} at {level} {figures(within)}")
+        missed: list[str] = []
+        for folder, (level, results) in product(folders, self.results.items()):
+            within = [it for it in results if it.program.is_relative_to(folder)]
+            if not within:
+                continue
+            found = figures(within)
+            worst = max(within, key=lambda it: (it.ratio, it.program)).program.stem
+            shown = ", ".join(f"{name} {value:.4f}" for name, value in found.items())
+            print(f"{folder.name} at {level}: {shown}; the worst is {worst}")
+            if (folder, level) == (folders[0], "-O2"):
+                missed = [f"{name} {most}" for name, most in GOAL.items() if found[name] > most]
+        if missed:
+            raise Failure(f"-O2 misses its goal: {', '.join(missed)}")
 
 
 def main() -> int:

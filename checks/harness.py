@@ -93,18 +93,18 @@ def files(folder: Path, pattern: str) -> list[Path]:
 
 
 def run_cases(cases: Mapping[str, Case], summary: Callable[[], None] = lambda: None) -> int:
-    """Runs the cases, reports on them, and gives the exit status."""
+    """Runs the cases and then `summary`, which may fail too. Reports, and gives the exit status."""
 
-    def passes(name: str) -> bool:
+    def passes(name: str, case: Case) -> bool:
         try:
-            cases[name]()
+            case()
         except (Failure, OSError, subprocess.TimeoutExpired) as error:
             print(f"{name}: {error}", flush=True)
             return False
         return True
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        passed = sum(pool.map(passes, cases))
-    summary()
-    print(f"{passed} passed, {len(cases) - passed} failed")
-    return 0 if 0 < passed == len(cases) else 1
+        passed = sum(pool.map(passes, cases, cases.values()))
+    failed = len(cases) - passed + (not passes("in all", summary))
+    print(f"{passed} passed, {failed} failed")
+    return 0 if passed and not failed else 1

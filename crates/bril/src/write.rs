@@ -101,9 +101,7 @@ pub fn functions(
 
 fn reshape(code: &mut Code) {
     frequency::estimate(code);
-    if unroll::unroll(code) {
-        tidy::tidy(code);
-    }
+    unroll::unroll(code);
     branches::simplify(code);
     prune::prune(code);
     tidy::tidy(code);

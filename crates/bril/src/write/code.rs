@@ -20,7 +20,7 @@ entity_impl!(Label);
 pub const TRIPS: f64 = 8.0;
 
 /// One function. Its first block is the entry, to which nothing jumps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Code<'f> {
     pub vars: PrimaryMap<Var, VarData<'f>>,
     pub blocks: PrimaryMap<Label, Basic<'f>>,

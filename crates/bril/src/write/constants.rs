@@ -52,7 +52,7 @@ pub fn place(code: &mut Code) {
     }
     let copy_for = |key: Key, label| {
         let group = groups.get(&key)?;
-        Some(group.copies[placement.server(&group.blocks, label)?])
+        Some(group.copies[placement.dominators.among(&group.blocks, label)?])
     };
     visit(code, |key, label, var| *var = copy_for(key, label).expect("every use is served"));
 

@@ -81,4 +81,11 @@ impl Dominators {
     pub fn dominates(&self, a: Label, b: Label) -> bool {
         self.place[b].wrapping_sub(self.place[a]) <= self.size[a]
     }
+
+    /// Which of `blocks` dominates `label`. They are in preorder, and none dominates another.
+    pub fn among(&self, blocks: &[Label], label: Label) -> Option<usize> {
+        let is_before = |&block: &Label| self.place[block] <= self.place[label];
+        let last = blocks.partition_point(is_before).checked_sub(1)?;
+        self.dominates(blocks[last], label).then_some(last)
+    }
 }

@@ -18,7 +18,7 @@ const MARGIN: f64 = 1.01;
 
 pub struct Placement {
     pub graph: Graph,
-    dominators: Dominators,
+    pub dominators: Dominators,
     blocks: SecondaryMap<Label, Site>,
 }
 
@@ -27,7 +27,7 @@ struct Site {
     /// How many more instructions run if one is added here.
     cost: f64,
     depth: u32,
-    /// The nearest dominator that fewer loops hold.
+    /// The nearest dominator that fewer loops hold, unless it is very far out.
     shallower: Option<Label>,
 }
 
@@ -56,6 +56,7 @@ impl Placement {
             let cost = block.frequency * if gains_jump { 2.0 } else { 1.0 };
             let shallower =
                 std::iter::successors(dominators.parent[label], |&at| blocks[at].shallower)
+                    .take(CLIMBS_PER_USE)
                     .find(|&above| blocks[above].depth < block.depth);
             blocks[label] = Site { cost, depth: block.depth, shallower };
         }
@@ -85,8 +86,8 @@ impl Placement {
         (self.blocks[best].cost * MARGIN < self.blocks[home].cost).then_some(best)
     }
 
-    /// The blocks, outside all loops, for copies of a value that has no operands. None dominates
-    /// another.
+    /// The blocks, outside all loops, for copies of a value that has no operands. They are in
+    /// preorder, and none dominates another.
     pub fn spread(&self, uses: &[Label]) -> SmallVec<[Label; 2]> {
         let alone = |label| Plan { blocks: smallvec![label], cost: self.blocks[label].cost };
         // By rank. A block with a use must have a copy, whatever those below it cost.
@@ -123,12 +124,5 @@ impl Placement {
         chosen.sort_by_key(|&label| self.dominators.place[label]);
         chosen.dedup_by(|later, kept| self.dominators.dominates(*kept, *later));
         chosen
-    }
-
-    /// Which of the blocks that [`spread`](Self::spread) gave dominates `label`.
-    pub fn server(&self, blocks: &[Label], label: Label) -> Option<usize> {
-        let place = &self.dominators.place;
-        let last = blocks.partition_point(|&block| place[block] <= place[label]).checked_sub(1)?;
-        self.dominators.dominates(blocks[last], label).then_some(last)
     }
 }

@@ -3,20 +3,21 @@
 //! In `q = div x two; r = sub x q; x = id q`, the old and the new `x` are live together, so they
 //! cannot share a name. With two copies of the body, two names take turns: the first copy computes
 //! `q` from `x`, and the second `x` from `q`. Both keep their exits, so no trip count is needed.
+//! Whether that works, and what it costs at the exits, is found by trying it on a clone.
 //!
 //! A value that is used after the loop now has two definitions. It is first made a parameter of
 //! the blocks by which control leaves the loop's dominance, and those uses read the parameter.
 
-use super::coalesce::coalesce;
+use super::coalesce::{Classes, coalesce};
 use super::code::{Code, Label, Var};
 use super::graph::{Dominators, Graph};
-use super::schedule::schedule;
+use super::{frequency, schedule::schedule, tidy::tidy};
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// The most instructions that are repeated to save one copy, and in all.
-const SIZE_PER_COPY: usize = 20;
+/// The most instructions that are repeated to save one copy a trip, and in all.
+const SIZE_PER_COPY: f64 = 40.0;
 const MAX_SIZE: usize = 40;
 
 /// An innermost loop with one way in and one way back.
@@ -27,30 +28,51 @@ struct Loop {
     size: usize,
 }
 
-/// Says whether it unrolled any loop.
-pub fn unroll(code: &mut Code) -> bool {
+pub fn unroll(code: &mut Code) {
     let graph = Graph::new(code);
     let mut loops: Vec<_> = graph.order.iter().filter_map(|&at| find(code, &graph, at)).collect();
     if loops.is_empty() {
-        return false;
+        return;
     }
     schedule(code);
     let classes = coalesce(code);
-    loops.retain(|it| {
-        let defined: Vec<_> = it.blocks.iter().flat_map(|&at| code.blocks[at].defined()).collect();
-        let copies = code.bindings(&code.blocks[it.latch].exit.links[0]).filter(|&(param, arg)| {
-            classes.leader(param) != classes.leader(arg)
-                && code.vars[arg].constant.is_none()
-                && defined.contains(&arg)
-        });
-        it.size <= SIZE_PER_COPY * copies.count()
-    });
+    let pays = |it: &Loop, left: f64| {
+        let saved = copies(code, &classes, &it.blocks) - left;
+        SIZE_PER_COPY * saved > it.size as f64 * code.blocks[it.header].frequency
+    };
+    loops.retain(|it| pays(it, 0.0));
     if loops.is_empty() {
-        return false;
+        return;
     }
-    pass_values_out(code, &graph, &loops);
-    loops.iter().for_each(|it| double(code, it));
-    true
+
+    let mut trial = code.clone();
+    let doubled = double_all(&mut trial, &graph, &loops);
+    frequency::estimate(&mut trial);
+    schedule(&mut trial);
+    let trial_classes = coalesce(&trial);
+    let mut left = doubled.iter().map(|blocks| copies(&trial, &trial_classes, blocks));
+    loops.retain(|it| left.next().is_some_and(|left| pays(it, left)));
+    double_all(code, &graph, &loops);
+}
+
+/// How many copies are expected to run in a loop's `blocks`, and on the ways out of it.
+fn copies(code: &Code, classes: &Classes, blocks: &[Label]) -> f64 {
+    let exits = blocks.iter().flat_map(|&at| code.targets(at)).filter(|to| !blocks.contains(to));
+    let weigh = |label: Label| {
+        let block = &code.blocks[label];
+        let passed = block.exit.links.iter().flat_map(|link| code.bindings(link));
+        let written = passed.filter(|&(param, arg)| classes.leader(param) != classes.leader(arg));
+        block.frequency * written.count() as f64
+    };
+    blocks.iter().copied().chain(exits).map(weigh).sum()
+}
+
+/// Gives the blocks that each loop then has.
+fn double_all(code: &mut Code, graph: &Graph, loops: &[Loop]) -> Vec<Vec<Label>> {
+    pass_values_out(code, graph, loops);
+    let doubled = loops.iter().map(|it| double(code, it)).collect();
+    tidy(code);
+    doubled
 }
 
 fn find(code: &Code, graph: &Graph, header: Label) -> Option<Loop> {
@@ -98,7 +120,9 @@ fn pass_values_out(code: &mut Code, graph: &Graph, loops: &[Loop]) {
     }
     // For each loop, the blocks outside it whose immediate dominator is inside.
     let mut gates = vec![Vec::new(); loops.len()];
-    for &label in &graph.order {
+    let mut preorder = graph.order.clone();
+    preorder.sort_by_key(|&label| dominators.place[label]);
+    for label in preorder {
         let above = dominators.parent[label].and_then(|above| loop_at[above]);
         above.filter(|_| above != loop_at[label]).into_iter().for_each(|it| gates[it].push(label));
     }
@@ -107,8 +131,8 @@ fn pass_values_out(code: &mut Code, graph: &Graph, loops: &[Loop]) {
     let vars = &mut code.vars;
     let mut seen_from = |params: &mut Params, label: Label, var: Var| {
         let Some(it) = loop_of[var].filter(|&it| loop_at[label] != Some(it)) else { return var };
-        let gate = gates[it].iter().find(|&&gate| dominators.dominates(gate, label));
-        let gate = *gate.expect("a definition dominates its uses");
+        let gate = dominators.among(&gates[it], label).expect("a definition dominates its uses");
+        let gate = gates[it][gate];
         *params.entry((gate, var)).or_insert_with(|| vars.push(vars[var].unknown()))
     };
     let mut params = Params::default();
@@ -128,7 +152,7 @@ fn pass_values_out(code: &mut Code, graph: &Graph, loops: &[Loop]) {
     }
 }
 
-fn double(code: &mut Code, it: &Loop) {
+fn double(code: &mut Code, it: &Loop) -> Vec<Label> {
     let (mut labels, mut vars) = (FxHashMap::default(), FxHashMap::default());
     for &label in &it.blocks {
         for var in code.blocks[label].defined() {
@@ -147,4 +171,5 @@ fn double(code: &mut Code, it: &Loop) {
         }
     }
     code.blocks[it.latch].exit.links[0].to = labels[&it.header];
+    it.blocks.iter().flat_map(|label| [*label, labels[label]]).collect()
 }

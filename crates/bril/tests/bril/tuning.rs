@@ -86,6 +86,68 @@ fn a_value_leaves_a_doubled_loop_by_exits_that_meet() {
 }
 
 #[test]
+fn doubling_saves_a_copy_on_one_arm() {
+    check(
+        "@main(x: int, two: int) {
+           .loop: half: int = div x two; y: int = mul half two; c: bool = eq x y; br c .even .odd;
+           .even: x: int = id half; jmp .test; .odd: x: int = sub y two;
+           .test: c: bool = gt x two; br c .loop .out; .out: print two; }",
+        &["22", "2"],
+        expect![[r#"
+            @main(x: int, two: int) {
+            .loop:
+              x.1: int = div x two;
+              y: int = mul x.1 two;
+              c: bool = eq x y;
+              br c .test .odd;
+            .odd:
+              x.1: int = sub y two;
+            .test:
+              c.1: bool = gt x.1 two;
+              br c.1 .b .out;
+            .b:
+              x: int = div x.1 two;
+              y.1: int = mul x two;
+              c.2: bool = eq x.1 y.1;
+              br c.2 .test.1 .odd.1;
+            .odd.1:
+              x: int = sub y.1 two;
+            .test.1:
+              c.3: bool = gt x two;
+              br c.3 .loop .out;
+            .out:
+              print two;
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_loop_stays_single_if_doubling_would_leave_its_copy() {
+    check(
+        "@main(x: int, most: int, n: int) {
+           .loop: x: int = add x x; c: bool = gt x most; br c .new .test; .new: most: int = id x;
+           .test: c: bool = lt x n; br c .loop .out; .out: print most; }",
+        &["1", "2", "5"],
+        expect![[r#"
+            @main(x: int, most: int, n: int) {
+            .loop:
+              x: int = add x x;
+              c: bool = gt x most;
+              br c .new .test;
+            .new:
+              most: int = id x;
+            .test:
+              c.1: bool = lt x n;
+              br c.1 .loop .out;
+            .out:
+              print most;
+            }
+        "#]],
+    );
+}
+
+#[test]
 fn logic_becomes_control_flow() {
     check(
         "@main(x: int, y: int, b: bool) {
@@ -250,6 +312,166 @@ fn selects_share_a_branch_and_compute_only_the_chosen_arm() {
           p2: int = mul p1 p1;
         .b.2:
           print p1 p2;
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn a_constant_is_defined_on_each_of_two_rare_paths() {
+    check(
+        "@main(x: int, y: int) { k: int = const 9; c: bool = eq x y; br c .same .other;
+           .same: print k x; ret; .other: s: int = add x x; c: bool = eq s y; br c .half .out;
+           .half: print k y; .out: }",
+        &["1", "2"],
+        expect![[r#"
+            @main(x: int, y: int) {
+              c: bool = eq x y;
+              br c .same .other;
+            .other:
+              s: int = add x x;
+              c.1: bool = eq s y;
+              br c.1 .half .out;
+            .half:
+              k: int = const 9;
+              print k y;
+              ret;
+            .same:
+              k.1: int = const 9;
+              print k.1 x;
+            .out:
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_computation_leaves_the_loop_that_does_not_read_it() {
+    check(
+        "@main(x: int, n: int) {
+           .loop: x: int = add x x; y: int = mul x n; c: bool = lt x n; br c .loop .out;
+           .out: print y; }",
+        &["1", "9"],
+        expect![[r#"
+            @main(x: int, n: int) {
+            .loop:
+              x: int = add x x;
+              c: bool = lt x n;
+              br c .loop .out;
+            .out:
+              y: int = mul x n;
+              print y;
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_copy_goes_before_the_branch_to_save_a_jump() {
+    check(
+        "@main(x: int, y: int, b: bool) { br b .first .second;
+           .first: z: int = id x; jmp .out; .second: z: int = id y;
+           .out: print x; print y; print z; print x; print y; print z; }",
+        &["1", "2", "true"],
+        expect![[r#"
+            @main(x: int, y: int, b: bool) {
+              z: int = id x;
+              br b .out .second;
+            .second:
+              z: int = id y;
+            .out:
+              print x;
+              print y;
+              print z;
+              print x;
+              print y;
+              print z;
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn repeated_code_reads_the_source_of_a_copy() {
+    check(
+        "@main(x: int, y: int, b: bool): int { br b .first .second;
+           .first: z: int = id x; jmp .out; .second: z: int = id y;
+           .out: print x y z; ret z; }",
+        &["1", "2", "true"],
+        expect![[r#"
+            @main(x: int, y: int, b: bool): int {
+              br b .first .second;
+            .first:
+              print x y x;
+              ret x;
+            .second:
+              print x y y;
+              ret y;
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_longer_tail_is_repeated_in_a_loop() {
+    check(
+        "@main(x: int, n: int, b: bool) {
+           .loop: br b .first .second; .first: print n; jmp .rest; .second: print b;
+           .rest: print x; print x; print x; print x; x: int = add x x; c: bool = lt x n;
+           br c .loop .out; .out: }",
+        &["1", "3", "true"],
+        expect![[r#"
+            @main(x: int, n: int, b: bool) {
+            .loop:
+              br b .first .second;
+            .first:
+              print n;
+              print x;
+              print x;
+              print x;
+              print x;
+              x: int = add x x;
+              c: bool = lt x n;
+              br c .loop .out;
+            .second:
+              print b;
+              print x;
+              print x;
+              print x;
+              print x;
+              x: int = add x x;
+              c: bool = lt x n;
+              br c .loop .out;
+            .out:
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_function_that_may_trap_keeps_something_to_return() {
+    let (mut module, _) = read_ovir(
+        r#""core.func"() <{sym_name = "main", function_type = (i1, i64) -> i64}> ({
+           ^entry(%ok: i1, %x: i64):
+             "core.assert"(%ok) <{msg = "no"}> : (i1) -> ()
+             "core.return"(%x) : (i64) -> ()
+           }) : () -> ()"#,
+    );
+    ovir_bril::tune(&mut module);
+    check_module(
+        &module,
+        &["true", "3"],
+        expect![[r#"
+        @main(ok: bool, x: int): int {
+          br ok .b .b.1;
+        .b:
+          ret x;
+        .b.1:
+          v: int = const 0;
+          v.1: int = div v v;
+          print v.1;
+          v.2: int = const 0;
+          ret v.2;
         }
     "#]],
     );

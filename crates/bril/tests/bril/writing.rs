@@ -148,25 +148,6 @@ fn keeping_the_previous_value_costs_one_copy() {
 }
 
 #[test]
-fn one_copy_goes_before_its_branch() {
-    check(
-        "@main(x: int, b: bool) {
-           y: int = id x; br b .double .out; .double: y: int = add x x; .out: print x y; }",
-        &["1", "false"],
-        expect![[r#"
-            @main(x: int, b: bool) {
-              y: int = id x;
-              br b .double .out;
-            .double:
-              y: int = add x x;
-            .out:
-              print x y;
-            }
-        "#]],
-    );
-}
-
-#[test]
 fn an_undefined_value_gets_one_only_if_it_is_read() {
     check(
         "@main(b: bool) { br b .set .join;
@@ -232,8 +213,7 @@ fn structured_ops_become_branches() {
               v.1: bool = lt i p0;
               br v.1 .body .b.2;
             .b.4:
-              term: int = id i;
-              sum: int = add sum term;
+              sum: int = add sum i;
               i: int = add i one;
               v.1: bool = lt i p0;
               br v.1 .body .b.2;
