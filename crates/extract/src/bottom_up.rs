@@ -57,12 +57,13 @@ impl<'a> BottomUp<'a> {
 
     /// Gives each open class that is not yet settled its cheapest tree.
     pub fn trees(&self, settled: Settled) -> Choices {
-        Queue::new(self, settled, None).run().choices
+        Queue::new(self, settled, None).run(&[]).choices
     }
 
     /// Gives each open class its cheapest DAG, given those of its children. A class is charged its
-    /// entry in `shares` times the cost of its node.
-    pub fn dags(&self, shares: &[f64]) -> Settled {
+    /// entry in `shares` times the cost of its node. What costs more than all the `goals`, if there
+    /// are any, is left unsettled.
+    pub fn dags(&self, shares: &[f64], goals: &[usize]) -> Settled {
         let count = self.graph.class_count();
         let walker = Walker {
             shares,
@@ -71,7 +72,7 @@ impl<'a> BottomUp<'a> {
             steps_left: WALK_ALLOWANCE * self.users.len(),
         };
         let nothing = Settled { choices: vec![None; count], costs: vec![0.0; count] };
-        Queue::new(self, nothing, Some(walker)).run()
+        Queue::new(self, nothing, Some(walker)).run(goals)
     }
 }
 
@@ -108,15 +109,22 @@ impl Walker<'_> {
     }
 }
 
-/// A ready node. The fields are in the order of priority.
+/// A ready node, packed into one number since the queue spends its time comparing. From the top:
+/// its price, whose bits sort as it does; whether a walk may yet raise that; the node; its class.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Offer {
-    /// The bits of its price, which sort as the price does since that is not negative.
-    price: u64,
-    /// Whether a walk may yet find the price higher.
-    is_hopeful: bool,
-    node: u32,
-    class: u32,
+struct Offer(u128);
+
+impl Offer {
+    fn new(price: f64, is_hopeful: bool, node: usize, class: usize) -> Self {
+        // No price is negative, which leaves a bit to spare.
+        let priority = price.to_bits() << 1 | u64::from(is_hopeful);
+        Self(u128::from(priority) << 64 | (node as u128) << 32 | class as u128)
+    }
+
+    fn parts(self) -> (f64, bool, usize, usize) {
+        let (priority, node, class) = ((self.0 >> 64) as u64, (self.0 >> 32) as u32, self.0 as u32);
+        (f64::from_bits(priority >> 1), priority & 1 == 1, node as usize, class as usize)
+    }
 }
 
 struct Queue<'a> {
@@ -134,7 +142,8 @@ impl<'a> Queue<'a> {
         Self { open, settled, walker, offers: BinaryHeap::new(), ceilings }
     }
 
-    fn run(mut self) -> Settled {
+    /// Settles classes until the `goals` are, or all that can be if there are no goals.
+    fn run(mut self, mut goals: &[usize]) -> Settled {
         let BottomUp { graph, classes, user_ends, users } = self.open;
         let mut waiting = vec![0_u32; graph.node_count()];
         for &class in classes {
@@ -150,16 +159,22 @@ impl<'a> Queue<'a> {
             }
         }
         while let Some(Reverse(offer)) = self.offers.pop() {
-            let (node, class) = (offer.node as usize, offer.class as usize);
+            let (price, is_hopeful, node, class) = offer.parts();
             if self.settled.choices[class].is_some() {
                 continue;
             }
-            if offer.is_hopeful {
+            if is_hopeful {
                 self.offer_after_walk(node, class);
                 continue;
             }
             self.settled.choices[class] = Some(node);
-            self.settled.costs[class] = f64::from_bits(offer.price);
+            self.settled.costs[class] = price;
+            while goals.last().is_some_and(|&goal| self.settled.choices[goal].is_some()) {
+                goals = &goals[..goals.len() - 1];
+                if goals.is_empty() {
+                    return self.settled;
+                }
+            }
             for &(user, its_class) in &users[span(user_ends, class)] {
                 if self.settled.choices[its_class as usize].is_none() {
                     waiting[user as usize] -= 1;
@@ -200,9 +215,7 @@ impl<'a> Queue<'a> {
     fn push(&mut self, node: usize, class: usize, least: f64, most: f64) {
         if least <= self.ceilings[class] {
             self.ceilings[class] = self.ceilings[class].min(most);
-            let (price, is_hopeful) = (least.to_bits(), least < most);
-            let (node, class) = (node as u32, class as u32);
-            self.offers.push(Reverse(Offer { price, is_hopeful, node, class }));
+            self.offers.push(Reverse(Offer::new(least, least < most, node, class)));
         }
     }
 }

@@ -12,7 +12,7 @@ use program::Program;
 use reduce::Reduced;
 
 /// The work that takes the solver some seconds.
-pub const DEFAULT_BUDGET: u64 = 1000;
+pub const DEFAULT_BUDGET: u64 = 200;
 /// A unit of the budget, in pivots of the simplex method times rows of the program.
 const UNIT: u64 = 1_000_000;
 

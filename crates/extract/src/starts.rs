@@ -7,7 +7,7 @@
 //!
 //! 1. All of it, which is the plain greedy choice.
 //! 2. One part for each class that could use it, which hopes for all the sharing there may be.
-//! 3. One part for each use that it has in the best result so far.
+//! 3. One part for each use that it has in the best result so far, unless those two agree.
 
 use crate::bottom_up::{BottomUp, Settled};
 use crate::search::Search;
@@ -23,10 +23,7 @@ pub struct Endless {
 pub fn extract(graph: &Graph, roots: &[usize]) -> Result<Extraction, Endless> {
     let open = BottomUp::new(graph, graph.reach(roots, |class| graph.nodes(class)));
     let start = |share: &dyn Fn(usize) -> f64| {
-        let mut shares: Vec<_> = (0..graph.class_count()).map(share).collect();
-        // These are paid for whatever is chosen.
-        roots.iter().for_each(|&root| shares[root] = shares[root].min(1.0));
-        open.dags(&shares).choices
+        open.dags(&(0..graph.class_count()).map(share).collect::<Vec<_>>(), roots).choices
     };
     let plain = start(&|_| 1.0);
     if let Some(&root) = roots.iter().find(|&&root| plain[root].is_none()) {
@@ -35,6 +32,9 @@ pub fn extract(graph: &Graph, roots: &[usize]) -> Result<Extraction, Endless> {
     let improve = |choices| improve_twice(graph, roots, &open, choices);
     let mut best = improve(plain);
     let hopeful = improve(start(&|class| 1.0 / open.parent_count(class).max(1) as f64));
+    if hopeful.cost == best.cost {
+        return Ok(best);
+    }
     best.keep_cheaper(hopeful);
     let mut uses = vec![0; graph.class_count()];
     let needs = best.choices.iter().flatten().flat_map(|&node| graph.children(node));

@@ -49,7 +49,7 @@ fn round(
     ceiling: f64,
 ) -> Reduced {
     let open = BottomUp::new(graph, graph.reach(roots, |class| graph.nodes(class)));
-    let Settled { choices: greedy, costs } = open.dags(&vec![1.0; graph.class_count()]);
+    let Settled { choices: greedy, costs } = open.dags(&vec![1.0; graph.class_count()], &[]);
     let mut reduced = Reduced { graph: Graph::default(), originals: Vec::new(), free };
     for class in 0..graph.class_count() {
         if let Some(node) = greedy[class].filter(|_| costs[class] == 0.0) {
