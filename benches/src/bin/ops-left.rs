@@ -2,19 +2,22 @@
 
 use clap::Parser;
 use ovir::{Format, Settings, Workbench};
-use ovir_benches::peers::{Outcome, Tools, heading, run, write_input};
+use ovir_benches::peers::{Outcome, Tools, heading, run, try_within, write_input};
 use ovir_benches::{Control, front_end_module, mixed_module};
 use ovir_fuzzer::Generator;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const PEER_PIPELINE: &str = "--pass-pipeline=builtin.module(inline,func.func(mem2reg,canonicalize,\
     cse,sccp,loop-invariant-code-motion,canonicalize,cse),symbol-dce)";
+/// On a few of the fuzzer's programs `mlir-opt` does not end.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Counts the ops that Ovir and `mlir-opt` leave, constants and yields aside.
 #[derive(Parser)]
 struct Flags {
     /// How many functions, or programs, each kind of module has
-    #[arg(long, default_value_t = 200)]
+    #[arg(long, default_value_t = 60)]
     count: usize,
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -40,12 +43,24 @@ fn fuzzed(seed: u64, count: usize) -> Outcome<Vec<String>> {
 /// Counts in the generic form that `mlir-opt` prints, so that one judge reads and counts for both.
 fn count_ops(tools: &Tools, file: &Path) -> Outcome<usize> {
     let generic = file.with_extension("generic");
-    run(&mut tools.mlir_opt(&["--split-input-file", "--mlir-print-op-generic"], file, &generic))?;
+    run(&mut tools.mlir_opt(&["--mlir-print-op-generic"], file, &generic))?;
     let text = std::fs::read_to_string(generic)?;
     let names = text.lines().filter_map(|line| line.split_once("\"(")?.0.rsplit('"').next());
     Ok(names
         .filter(|name| !["arith.constant", "scf.yield", "builtin.module"].contains(name))
         .count())
+}
+
+/// The ops of `input`, and those that Ovir and `mlir-opt` leave, unless that fails or hangs.
+fn compare(tools: &Tools, input: &Path) -> Outcome<Option<[usize; 3]>> {
+    let before = count_ops(tools, input)?;
+    let [ours, theirs] = ["ovir.mlir", "peer.mlir"].map(|end| input.with_extension(end));
+    run(&mut tools.ovir(&["-O2", "--cost=count"], input, &ours)?)?;
+    let status = try_within(&mut tools.mlir_opt(&[PEER_PIPELINE], input, &theirs), PATIENCE)?;
+    if !status.is_some_and(|status| status.success()) {
+        return Ok(None);
+    }
+    Ok(Some([before, count_ops(tools, &ours)?, count_ops(tools, &theirs)?]))
 }
 
 fn main() -> Outcome<()> {
@@ -62,15 +77,18 @@ fn main() -> Outcome<()> {
         ("Front end, `cf`", vec![front_end_module(seed, Control::Cf, count, 200).text]),
         ("The fuzzer's", fuzzed(seed, count)?),
     ];
-    heading(&["Modules", "Ops", "Left by Ovir", "By mlir-opt", "Ratio"]);
-    for (name, parts) in kinds {
-        let input = write_input(folder, name, &parts.join("// -----\n"))?;
-        let [ours, theirs] = ["ovir.mlir", "peer.mlir"].map(|end| input.with_extension(end));
-        run(&mut tools.ovir(&["--split-input-file", "-O2", "--cost=count"], &input, &ours)?)?;
-        run(&mut tools.mlir_opt(&["--split-input-file", PEER_PIPELINE], &input, &theirs))?;
-        let [before, ours, theirs] = [input, ours, theirs].map(|file| count_ops(&tools, &file));
-        let (before, ours, theirs) = (before?, ours?, theirs?);
-        println!("| {name} | {before} | {ours} | {theirs} | {:.3} |", ours as f64 / theirs as f64);
+    heading(&["Modules", "Ops", "Left by Ovir", "By mlir-opt", "Ratio", "Left out"]);
+    for (name, modules) in kinds {
+        let (mut totals, mut left_out) = ([0; 3], 0);
+        for (index, text) in modules.iter().enumerate() {
+            match compare(&tools, &write_input(folder, &format!("{name} {index}"), text)?)? {
+                Some(counts) => totals.iter_mut().zip(counts).for_each(|(sum, n)| *sum += n),
+                None => left_out += 1,
+            }
+        }
+        let [before, ours, theirs] = totals;
+        let ratio = ours as f64 / theirs as f64;
+        println!("| {name} | {before} | {ours} | {theirs} | {ratio:.3} | {left_out} |");
     }
     Ok(())
 }
