@@ -55,7 +55,7 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O3",
         doc: "Then again with the growing rules and large budgets.",
-        text: "O2,saturate{growing iterations=2 growth=32 matches=8}",
+        text: "O2,O2{growing iterations=2 growth=32 matches=8}",
     },
     PipelineDef {
         name: "greedy",
