@@ -38,7 +38,7 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O1",
         doc: "One cheap round.",
-        text: "saturate{iterations=1 matches=2 rounds=2},bril-tune",
+        text: "saturate{iterations=1 matches=2 rounds=2 regroup=false},bril-tune",
     },
     PipelineDef {
         name: "O2",

@@ -88,7 +88,8 @@ proptest! {
 
         let starved = extract_exactly(&graph, &roots, 0).unwrap();
         prop_assert_eq!(check(&classes, &roots, &starved.best.choices), Some(starved.best.cost));
-        prop_assert!(starved.best.cost <= if starved.is_optimal { least } else { quick.cost });
+        let ceiling = if starved.is_optimal { least } else { quick.cost };
+        prop_assert!(starved.best.cost <= ceiling);
     }
 
     #[test]

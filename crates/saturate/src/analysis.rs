@@ -151,13 +151,19 @@ impl egg::Analysis<Node> for Knowledge {
     type Data = ClassData;
 
     fn make(egraph: &mut EGraph, node: &Node, _: Id) -> ClassData {
+        // Looking a class up is dear, so one loop reads all that is needed of the operands.
+        let (mut since, mut numbers) = (0, SmallVec::<[_; 3]>::new());
+        for data in node.children.iter().map(|&child| &egraph[child].data) {
+            since = since.max(data.since);
+            data.operand().into_iter().for_each(|number| numbers.push(number));
+        }
         let facts = node.head.ty.scalar().map(|scalar| match &node.head.op.meaning {
             Meaning::Constant => Facts::constant(scalar, node.head.detail),
-            Meaning::Pure(pure) => evaluate(egraph, &pure.term, &node.children, scalar)
-                .unwrap_or(Facts::unknown(scalar)),
+            Meaning::Pure(pure) if numbers.len() == node.children.len() => {
+                pure.term.eval(&mut Abstract, &numbers, scalar)
+            }
             _ => Facts::unknown(scalar),
         });
-        let since = since(egraph, node);
         ClassData { constant: node.constant(), since, ..ClassData::new(node.head.ty, facts) }
     }
 

@@ -45,10 +45,9 @@ impl CostModel {
         if op == &crate::language::LEAF {
             return 0;
         }
-        let operand = node.children.first().map_or(result, |&child| egraph[child].data.ty);
-        let constant = node
-            .constant()
-            .or_else(|| node.children.iter().find_map(|&child| egraph[child].data.constant));
+        let mut operands = node.children.iter().map(|&child| &egraph[child].data).peekable();
+        let operand = operands.peek().map_or(result, |first| first.ty);
+        let constant = node.constant().or_else(|| operands.find_map(|it| it.constant));
         let form = Form { op, operand, result, constant, in_range: is_in_range(egraph, node) };
         let price = match op.body() {
             Some(body) if !self.target.has_defined_ops() => self.unfolded(egraph, node, body),

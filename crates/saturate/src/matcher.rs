@@ -50,6 +50,8 @@ type Register = usize;
 
 #[derive(Default)]
 struct State {
+    /// The first rule that descends to it, so that a search for earlier ones need not.
+    first_rule: Option<usize>,
     tests: Vec<(Test, State)>,
     descents: Vec<(Register, Vec<(Shape, State)>)>,
     accepts: Vec<Accept>,
@@ -168,6 +170,7 @@ fn compile(matcher: &Matcher, mut state: &mut State, index: usize) {
         });
         let Some((register, shape, next_args)) = next else { break };
         state = entry(entry(&mut state.descents, register), shape);
+        state.first_rule.get_or_insert(index);
         (args, descended) = (next_args, register);
     }
     let variables =
@@ -216,7 +219,9 @@ impl Search<'_> {
             if class.data.constant.is_none() {
                 for node in class.nodes.iter().take(self.breadth) {
                     let shape = Shape::of(node);
-                    if let Some((_, next)) = by_shape.iter().find(|(wanted, _)| *wanted == shape) {
+                    if let Some((_, next)) = by_shape.iter().find(|(wanted, _)| *wanted == shape)
+                        && next.first_rule < Some(self.rules.len())
+                    {
                         self.enter(node, next);
                     }
                 }

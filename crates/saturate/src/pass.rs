@@ -34,6 +34,11 @@ const GROWING: OptionDef = OptionDef::flag(
     false,
     "Adds the `growing` pack, which reassociates and distributes.",
 );
+const REGROUP: OptionDef = OptionDef::flag(
+    "regroup",
+    true,
+    "Without `growing`, applies that pack only where it takes work out of a loop.",
+);
 const GREEDY: OptionDef = OptionDef::flag(
     "greedy",
     false,
@@ -46,7 +51,7 @@ pub struct Saturation {
     pub costs: CostModel,
     /// One about calls fires only on the [subjects](ovir_pass::Findings::subjects) of a run.
     pub rules: Vec<Rule>,
-    /// The rules that the option `growing` adds. Without it they only take work out of loops.
+    /// The rules that the options `growing` and `regroup` add.
     pub growing_rules: Vec<Rule>,
     pub rewrites: Vec<Rewrite>,
     /// Whether it has only the default rules. They are written so that one sweep finds nearly all
@@ -56,9 +61,9 @@ pub struct Saturation {
 }
 
 impl Saturation {
-    fn compile(&self, is_growing: bool) -> RuleSet {
+    fn compile(&self, is_growing: bool, regroups: bool) -> RuleSet {
         let growing = self.growing_rules.iter().filter(|_| is_growing);
-        let hoisting = self.growing_rules.iter().filter(|rule| !is_growing && may_hoist(rule));
+        let hoisting = self.growing_rules.iter().filter(|rule| regroups && may_hoist(rule));
         let rules = self.rules.iter().chain(growing).cloned().collect();
         RuleSet::new(rules, hoisting.cloned().collect(), self.rewrites.clone())
     }
@@ -67,15 +72,16 @@ impl Saturation {
         let doc = "Rewrites by equality saturation, then shares, hoists, sinks and simplifies.";
         self.observer.iter().for_each(|observer| observer.prepare(&self));
         // A pipeline may use the pass many times, with the growing rules or without.
-        let compiled = [OnceLock::new(), OnceLock::new()];
+        let compiled: [[OnceLock<_>; 2]; 2] = Default::default();
         PassDef::new(
             "saturate",
             doc,
-            &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING, GREEDY],
+            &[ITERATIONS, GROWTH, MATCHES, ROUNDS, GROWING, REGROUP, GREEDY],
             move |options| {
                 let (is_growing, is_greedy) = (options.flag(&GROWING), options.flag(&GREEDY));
-                let rules = compiled[usize::from(is_growing)]
-                    .get_or_init(|| Arc::new(self.compile(is_growing)));
+                let regroups = !is_growing && options.flag(&REGROUP);
+                let rules = compiled[usize::from(is_growing)][usize::from(regroups)]
+                    .get_or_init(|| Arc::new(self.compile(is_growing, regroups)));
                 let sweeps_once =
                     self.is_stock && !is_growing && options.given(&ITERATIONS).is_none();
                 let saturator = Saturator {

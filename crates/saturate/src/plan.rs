@@ -95,21 +95,29 @@ impl<'a> Planner<'a, '_> {
     pub fn plan(self) -> Plan<'a> {
         let cost = |node, place| weighed(self.costs.of(self.egraph, node), self.weights.at(place));
         let best = self.follow();
-        let live = || best.items.iter().filter(|item| item.place.is_some());
-        if !live().any(|item| matches!(item.kind, Kind::Made(..))) {
-            return best;
-        }
-        // Extraction pays for a class once, but scopes can force several copies of it.
-        let (mut here, mut source) = (self.flow.preorder()[0], 0.0);
-        for step in &self.script.steps {
-            match step {
-                Step::Enter(segment) => here = *segment,
-                Step::Float { form, .. } => source += cost(form, here),
-                Step::Alias(..) => source += weighed(self.costs.of_one_op(), self.weights.at(here)),
+        // Extraction pays for a class once, but scopes can force several copies of it. So what is
+        // made must be paid for by what is dropped or hoisted.
+        let (mut debt, mut places) = (0.0, SecondaryMap::<Inst, Option<Segment>>::new());
+        for item in &best.items {
+            match (&item.kind, item.place) {
+                (Kind::Made(_, node), Some(place)) => debt += cost(node, place),
+                (&Kind::Reused(inst, _), place) => places[inst] = place,
                 _ => {}
             }
         }
-        if live().filter_map(|item| Some(cost(item.node()?, item.place?))).sum::<f64>() <= source {
+        let mut here = self.flow.preorder()[0];
+        for step in &self.script.steps {
+            match *step {
+                _ if debt <= 0.0 => break,
+                Step::Enter(segment) => here = segment,
+                Step::Float { inst, ref form, .. } if places[inst] != Some(here) => {
+                    debt -= cost(form, here) - places[inst].map_or(0.0, |place| cost(form, place));
+                }
+                Step::Alias(..) => debt -= weighed(self.costs.of_one_op(), self.weights.at(here)),
+                _ => {}
+            }
+        }
+        if debt <= 0.0 {
             return best;
         }
         self.serve(false).place(self)

@@ -148,7 +148,7 @@ impl<'a> Rewriter<'a> {
             journal: None,
             greedy: None,
             weights,
-            here: weights.flow.segments().next().expect("a function has a segment"),
+            here: cranelift_entity::EntityRef::new(0),
             homes: Vec::new(),
             rules,
             budget,
@@ -262,7 +262,7 @@ impl<'a> Rewriter<'a> {
             variables.map(|&v| usize::from(v)).sum::<usize>()
         };
         if matches.len() > 1 {
-            matches.sort_by_key(|found| (found.rule, age(found)));
+            matches.sort_by(|a, b| a.rule.cmp(&b.rule).then_with(|| age(a).cmp(&age(b))));
             matches.dedup_by(|a, b| a.rule == b.rule && a.variables == b.variables);
         }
         matches
