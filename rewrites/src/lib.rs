@@ -38,7 +38,7 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O1",
         doc: "One cheap round.",
-        text: "saturate{iterations=1 matches=2 rounds=2},bril-tune",
+        text: "saturate{iterations=1 matches=2 rounds=2 regroup=false},bril-tune",
     },
     PipelineDef {
         name: "O2",
@@ -58,7 +58,7 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O3",
         doc: "Then again with the growing rules and large budgets.",
-        text: "O2,saturate{growing iterations=2 growth=32 matches=8}",
+        text: "O2,O2{growing iterations=2 growth=32 matches=8}",
     },
     PipelineDef {
         name: "greedy",
