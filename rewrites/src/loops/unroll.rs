@@ -22,8 +22,8 @@ const TRIPS: OptionDef =
     OptionDef::count("trips", 8, "The most trips of a loop that is unrolled, up to 1,024.");
 const THRESHOLD: OptionDef =
     OptionDef::count("threshold", 96, "The most ops that the copies may have once constants fold.");
-const GROWTH: OptionDef = OptionDef::count(
-    "growth",
+const FACTOR: OptionDef = OptionDef::count(
+    "factor",
     2,
     "How many times the loop's ops that may be. The default is 1 if ops are what is counted, and \
      `trips` for Bril, where a trip's test costs as much as its work.",
@@ -31,15 +31,15 @@ const GROWTH: OptionDef = OptionDef::count(
 
 pub(super) fn pass() -> PassDef {
     let doc = "Replaces an innermost loop of a few trips by a copy of each.";
-    PassDef::new("unroll", doc, &[TRIPS, THRESHOLD, GROWTH], |options| {
-        let [trips, threshold, growth] =
-            [TRIPS, THRESHOLD, GROWTH].map(|def| options.count(&def) as usize);
-        let growth = match options.given(&GROWTH) {
+    PassDef::new("unroll", doc, &[TRIPS, THRESHOLD, FACTOR], |options| {
+        let [trips, threshold, factor] =
+            [TRIPS, THRESHOLD, FACTOR].map(|def| options.count(&def) as usize);
+        let factor = match options.given(&FACTOR) {
             None if !options.context.time_counts => 1,
             None if !options.context.target.pools_constants() => trips,
-            _ => growth,
+            _ => factor,
         };
-        let budget = move |weight: usize| threshold.min(growth.saturating_mul(weight));
+        let budget = move |weight: usize| threshold.min(factor.saturating_mul(weight));
         job::pass(options.context, "loops unrolled", may_have_loop, move |job| {
             unroll(job, trips.min(TRIP_LIMIT), budget)
         })

@@ -1,4 +1,4 @@
-// RUN: opt -p unroll{growth=3},saturate
+// RUN: opt -p unroll{factor=3},saturate
 // RUN: opt -p unroll --cost count
 
 // No branch is left behind, even inside another loop.
