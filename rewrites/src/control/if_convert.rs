@@ -139,6 +139,9 @@ fn convert(job: Job<'_>, threshold: u32) -> usize {
             };
             inputs.iter().map(choose).collect()
         });
+        for (&value, param) in chosen.iter().zip(edit.f.destination_params(*join).to_vec()) {
+            edit.f.inherit_name(value, param);
+        }
         if let Destination::Block(block) = *join {
             take_successor(edit.f, staples, *choice, 0);
             edit.f.set_operands(*choice, &chosen);
