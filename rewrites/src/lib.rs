@@ -46,7 +46,7 @@ pub static PIPELINES: &[PipelineDef] = &[
         // What can be reshaped before the first e-graph is, which spares most functions a second.
         text: "inline,ssa-constr,if-convert,unroll,saturate,while(ssa-constr,saturate),\
                while(inline,ssa-constr,saturate),\
-               while(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
+               while{rounds=4}(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
                if(tail-recursion,saturate,while(inline,ssa-constr,saturate)),\
                while(copy-prop{calls-only},saturate),while(check-elim,saturate),\
                if((inline-recursion,sccp),saturate),\

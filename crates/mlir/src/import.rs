@@ -22,6 +22,7 @@ pub fn import(f: &mut Function, spellings: &Spellings) -> Result<(), Diagnostic>
 fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<(), Diagnostic> {
     let (upstream, attrs) = (f.op(inst), f.attrs(inst));
     let spelt = spellings.native(upstream, attrs).map(|native| in_place(f, inst, native));
+    let spelt = spelt.or_else(|| is_undefined(f, inst).then_some(&ovir_core::basic::UNDEF));
     let native = spelt.filter(|native| has_meaning(f, inst, native));
     let is_dropped = |attr: &NamedAttr| attr.is_property && is_redundant(attr, upstream, native);
     if attrs.iter().any(is_dropped) {
@@ -39,6 +40,15 @@ fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<()
         f.set_attr(inst, attr::IN_RANGE, Attr::Unit);
     }
     Ok(())
+}
+
+/// Whether `inst` is what the exporter writes for an undefined buffer or function.
+#[inline]
+fn is_undefined(f: &Function, inst: Inst) -> bool {
+    let has_no_zero = |ty: Type| ty.as_buffer().is_some() || ty.as_function().is_some();
+    f.op(inst).name == "ub.poison"
+        && f.attrs(inst).is_empty()
+        && matches!(*f.results(inst), [result] if has_no_zero(f.ty(result)))
 }
 
 /// Upstream's one yield also ends a scope.

@@ -99,8 +99,9 @@ fn pow_is_unrolled_only_by_its_filter() {
     assert!([5, 2, 1, 0].iter().all(|n| cloned.contains(&format!("private @pow_{n}("))));
     assert_shown("pow/README.md", unrolled);
     assert!(!unrolled.contains("@pow"));
-    let unmarked = text_of("pow/pow.mlir").replace(" {ovir.specialize}", "");
-    assert!(optimize(&unmarked, &Settings::default()).contains("call @pow"));
+    let marked = text_of("pow/pow.mlir").replace("constant 5 ", "constant 5000 ");
+    let loops = |text: &str| optimize(text, &Settings::default()).contains("scf.while");
+    assert!(!loops(&marked) && loops(&marked.replace(" {ovir.specialize}", "")));
 }
 
 #[test]

@@ -130,7 +130,7 @@ impl Run<'_, '_> {
                 Step::Repeat(until, body) => {
                     let (test, rest) = until.split(body);
                     let mut going = active.clone();
-                    for _ in 0..until.rounds() {
+                    for _ in 0..until.rounds {
                         going = self.in_lockstep(test, going)?;
                         if !going.contains(&true) {
                             break;
@@ -229,7 +229,7 @@ impl Worker<'_> {
 fn repeat(until: Until, body: &[Step], mut run: impl FnMut(&[Step]) -> Outcome) -> Outcome {
     let (test, rest) = until.split(body);
     let mut changed = Changed::No;
-    for _ in 0..until.rounds() {
+    for _ in 0..until.rounds {
         if run(test)? == Changed::No {
             break;
         }

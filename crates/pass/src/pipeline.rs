@@ -8,8 +8,10 @@
 use crate::{Catalog, Changed, Context, OptionDef, Options, Pass, PassDef, Premises};
 use ovir_ir::{Diagnostic, Loc, Source, did_you_mean};
 
-/// How many times `fixpoint` or `while` runs its passes at most.
+/// How many times `fixpoint` or `while` runs its passes at most, unless told.
 pub const FIXPOINT_LIMIT: usize = 16;
+const ROUNDS: OptionDef =
+    OptionDef::count("rounds", FIXPOINT_LIMIT as u32, "The most repetitions.");
 const NESTING_LIMIT: usize = 32;
 /// What `mlir-opt` wraps around passes to say where they run. Ovir's passes know.
 const ANCHORS: [&str; 4] = ["builtin.module", "func.func", "core.func", "any"];
@@ -21,28 +23,18 @@ pub struct Pipeline {
     pub(crate) steps: Vec<Step>,
 }
 
-/// When a repetition stops.
+/// When a repetition stops: after its last round, or as soon as its test changes nothing.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Until {
-    /// `fixpoint`: after a round in which no step changes anything.
-    NoneChanges,
-    /// `while`: as soon as the first step changes nothing.
-    FirstIsIdle,
-    /// `if`: likewise, or after one round.
-    SecondRound,
-    /// Bare parentheses, which make several steps one.
-    End,
+pub(crate) struct Until {
+    /// Whether the test is the first step, as in `while` and `if`, and not all of them.
+    first_is_test: bool,
+    pub(crate) rounds: u32,
 }
 
 impl Until {
     /// The steps whose changes keep the repetition going, and those that follow them.
     pub(crate) fn split(self, body: &[Step]) -> (&[Step], &[Step]) {
-        let has_test = matches!(self, Self::FirstIsIdle | Self::SecondRound);
-        body.split_at(if has_test { body.len().min(1) } else { body.len() })
-    }
-
-    pub(crate) fn rounds(self) -> usize {
-        if matches!(self, Self::SecondRound | Self::End) { 1 } else { FIXPOINT_LIMIT }
+        body.split_at(if self.first_is_test { body.len().min(1) } else { body.len() })
     }
 }
 
@@ -157,12 +149,16 @@ impl<'a> Parser<'a> {
 
     fn step(&mut self, steps: &mut Vec<Step>) -> Result<(), Diagnostic> {
         if self.peek() == Some('(') {
-            steps.push(Step::Repeat(Until::End, self.parenthesized()?));
+            steps.push(Step::Repeat(
+                Until { first_is_test: false, rounds: 1 },
+                self.parenthesized()?,
+            ));
             return Ok(());
         }
         let (loc, name) = self.word("the name of a pass")?;
         if let Some(def) = self.catalog.passes.get(name) {
-            steps.push(Step::Pass(def.name, (def.build)(&self.options(def)?)));
+            let options = self.options(def.name, def.options, self.inherited)?;
+            steps.push(Step::Pass(def.name, (def.build)(&options)));
         } else if let Some(def) = self.catalog.pipelines.get(name) {
             let (locate, own) = (&|_| loc, self.settings()?);
             let inherited = &[&own, self.inherited].concat();
@@ -171,12 +167,15 @@ impl<'a> Parser<'a> {
             let known = inner.passes().into_iter().flat_map(|it| self.catalog.passes[it].options);
             check_names(&own, name, &known.copied().collect::<Vec<_>>())?;
             steps.extend(inner.steps);
-        } else if name == "fixpoint" {
-            steps.push(Step::Repeat(Until::NoneChanges, self.parenthesized()?));
-        } else if name == "while" {
-            steps.push(Step::Repeat(Until::FirstIsIdle, self.parenthesized()?));
+        } else if name == "fixpoint" || name == "while" {
+            let rounds = self.options(name, &[ROUNDS], &[])?.count(&ROUNDS);
+            let until = Until { first_is_test: name == "while", rounds };
+            steps.push(Step::Repeat(until, self.parenthesized()?));
         } else if name == "if" {
-            steps.push(Step::Repeat(Until::SecondRound, self.parenthesized()?));
+            steps.push(Step::Repeat(
+                Until { first_is_test: true, rounds: 1 },
+                self.parenthesized()?,
+            ));
         } else if ANCHORS.contains(&name) {
             steps.extend(self.parenthesized()?);
         } else {
@@ -194,12 +193,18 @@ impl<'a> Parser<'a> {
         Ok(steps)
     }
 
-    fn options(&mut self, pass: &PassDef) -> Result<Options<'a>, Diagnostic> {
+    /// Reads the options of `owner`, to which it adds those of `inherited` that it has.
+    fn options(
+        &mut self,
+        owner: &str,
+        defs: &[OptionDef],
+        inherited: &[Setting<'a>],
+    ) -> Result<Options<'a>, Diagnostic> {
         let mut options = Options { context: &self.catalog.context, given: Vec::new() };
         let own = self.settings()?;
-        check_names(&own, pass.name, pass.options)?;
-        for &((loc, name), value) in own.iter().chain(self.inherited) {
-            let Some(def) = pass.options.iter().find(|def| def.name == name) else { continue };
+        check_names(&own, owner, defs)?;
+        for &((loc, name), value) in own.iter().chain(inherited) {
+            let Some(def) = defs.iter().find(|def| def.name == name) else { continue };
             let parsed = def.parse(value.map(|(_, text)| text));
             let loc = value.map_or(loc, |(loc, _)| loc);
             options.given.push((def.name, parsed.map_err(|why| Diagnostic::new(loc, why))?));

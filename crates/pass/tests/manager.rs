@@ -103,6 +103,13 @@ fn a_fixpoint_that_never_settles_stops_at_its_limit() {
     let [a, b] = ["a", "bbb"].map(|name| name.to_owned() + &"+".repeat(FIXPOINT_LIMIT));
     check("fixpoint(grow)", Ok([&a, &b]));
     check("fixpoint(rotate,grow,rotate)", Ok([&a, &b]));
+    check("fixpoint{rounds=2}(grow)", Ok(["a++", "bbb++"]));
+}
+
+#[test]
+fn an_if_runs_once_where_any_of_its_test_changed_something() {
+    check("if(grow{up-to=2},grow)", Ok(["a++", "bbb"]));
+    check("if((grow{up-to=0},grow{up-to=3}),grow)", Ok(["a++", "bbb"]));
 }
 
 #[test]

@@ -301,12 +301,13 @@ fn copy_trips(f: &mut Function, staples: Staples, plans: &[Plan]) {
             to.block = firsts.get(&to.block).copied().unwrap_or(to.block);
         }
     }
-    for &Plan { entry: (branch, successor), is_sure, .. } in plans {
+    for &Plan { entry: (branch, successor), .. } in plans {
         let to = &mut f.successors_mut(branch)[successor];
         to.block = firsts[&to.block];
-        if is_sure {
-            take_successor(f, staples, branch, successor);
-        }
+    }
+    // Only now, since one branch may lead into two loops.
+    for &Plan { entry: (branch, successor), .. } in plans.iter().filter(|plan| plan.is_sure) {
+        take_successor(f, staples, branch, successor);
     }
     duplicator.finish(f);
 }

@@ -87,7 +87,9 @@ fn passes(catalog: &Catalog) -> String {
     let repeat = format!(
         "Runs its other passes for as long as the first changes something, at most {FIXPOINT_LIMIT} times."
     );
-    table(rows.chain([["fixpoint(...)".into(), fixpoint], ["while(...)".into(), repeat]]))
+    let once = "Runs its other passes once, if the first changes something.".into();
+    let groups = [("fixpoint(...)", fixpoint), ("while(...)", repeat), ("if(...)", once)];
+    table(rows.chain(groups.map(|(name, doc)| [name.into(), doc])))
 }
 
 fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {

@@ -10,9 +10,9 @@ use ovir_rewrites::Purpose;
 
 /// What a source may use. An input on which it needs more is dropped.
 const SOURCE: Limits = Limits { steps: 1_000_000, call_depth: 10_000, memory: 1 << 24 };
-/// Its steps once an input has been dropped for that. Shrinking makes many endless loops, and each
-/// input would cost the whole limit.
-const STEPS_AFTER_A_LIMIT: u64 = 20_000;
+/// The steps that nearly every run keeps within. Shrinking makes many endless loops, which must not
+/// each cost the whole limit.
+const USUAL_STEPS: u64 = 20_000;
 /// How many times more than its source a result may use, in ops and at run time.
 const GROWTH_LIMIT: usize = 100;
 /// The ops that any result may have besides.
@@ -26,6 +26,8 @@ pub struct Behaviour {
 
 struct Run {
     args: Vec<Datum>,
+    /// It took no more steps than this.
+    steps: u64,
     printed: Vec<u8>,
     /// The results, or the message of the check that failed.
     end: Result<Vec<Datum>, String>,
@@ -36,18 +38,19 @@ impl Behaviour {
     pub fn of(bench: &Workbench, module: &Module, seed: u64, count: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let runs = with_main(bench, module, |main| {
-            let (params, mut limits) = (main.params(), SOURCE);
+            let (params, mut may_be_long) = (main.params(), true);
             let run = |_| {
                 let draw = |&ty: &ovir_ir::Type| {
                     ty.scalar().map(|_| Datum::new(ty, ovir_fuzzer::input(rng, ty)))
                 };
-                let run = Run::new(
-                    &mut interpreter(main),
-                    params.iter().map(draw).collect::<Option<_>>()?,
-                    &limits,
-                );
-                if matches!(run, Err(Stop::Limit(..))) {
-                    limits.steps = STEPS_AFTER_A_LIMIT;
+                let args: Vec<_> = params.iter().map(draw).collect::<Option<_>>()?;
+                let within = |steps| {
+                    Run::new(&mut interpreter(main), args.clone(), &Limits { steps, ..SOURCE })
+                };
+                let mut run = within(USUAL_STEPS);
+                if may_be_long && matches!(run, Err(Stop::Limit(..))) {
+                    run = within(SOURCE.steps);
+                    may_be_long = !matches!(run, Err(Stop::Limit(..)));
                 }
                 run.ok()
             };
@@ -135,12 +138,12 @@ impl Run {
             Err(Stop::FailedCheck(why)) => Err(why.message),
             outcome => Ok(outcome?),
         };
-        Ok(Self { args, printed, end })
+        Ok(Self { args, steps: limits.steps, printed, end })
     }
 
     fn check(&self, main: &mut impl Engine) -> Result<(), Fault> {
         let limits = Limits {
-            steps: SOURCE.steps * GROWTH_LIMIT as u64,
+            steps: self.steps * GROWTH_LIMIT as u64,
             call_depth: SOURCE.call_depth * GROWTH_LIMIT,
             memory: SOURCE.memory * GROWTH_LIMIT,
         };

@@ -95,7 +95,8 @@ fn swap_block_arguments(f: &mut Function) {
 
 #[test]
 fn swapping_block_arguments() {
-    assert_eq!(kind_of(swap_block_arguments), Kind::WrongResult);
+    // A loop whose counter is swapped away may never end.
+    assert!(matches!(kind_of(swap_block_arguments), Kind::WrongResult | Kind::BlowUp));
 }
 
 #[test]
