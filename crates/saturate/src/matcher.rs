@@ -127,7 +127,8 @@ impl Matcher {
             let mut registers = SmallVec::new();
             registers.push(&egraph[class]);
             let rules = &self.rules[..count];
-            Search { rules, egraph, breadth, registers, matches }.enter(node, state);
+            let descents_left = breadth.saturating_mul(DESCENTS_PER_BREADTH);
+            Search { rules, egraph, breadth, descents_left, registers, matches }.enter(node, state);
         }
     }
 }
@@ -182,10 +183,15 @@ fn compile(matcher: &Matcher, mut state: &mut State, index: usize) {
     state.accepts.push(Accept { rule: index, variables, types, computed, callees, new_calls });
 }
 
+/// A class that holds itself, as `x = 2 * x` does, would otherwise take the breadth to the power of
+/// a pattern's depth.
+const DESCENTS_PER_BREADTH: usize = 8;
+
 struct Search<'a> {
     rules: &'a [Rule],
     egraph: &'a EGraph,
     breadth: usize,
+    descents_left: usize,
     registers: SmallVec<[&'a EClass<Node, ClassData>; 12]>,
     matches: &'a mut Vec<Match>,
 }
@@ -221,7 +227,9 @@ impl Search<'_> {
                     let shape = Shape::of(node);
                     if let Some((_, next)) = by_shape.iter().find(|(wanted, _)| *wanted == shape)
                         && next.first_rule < Some(self.rules.len())
+                        && self.descents_left > 0
                     {
+                        self.descents_left -= 1;
                         self.enter(node, next);
                     }
                 }

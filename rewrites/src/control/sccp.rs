@@ -21,9 +21,9 @@ pub(super) fn pass() -> PassDef {
     let doc =
         "Finds the values that are constant if dead branches are ignored, across loops and calls.";
     PassDef::new("sccp", doc, &[], |options| {
-        let (staples, pools) =
-            (options.context.staples(), options.context.target.pools_constants());
-        Pass::module(move |module, stats| propagate(module, staples, pools, stats))
+        let (staples, context) = (options.context.staples(), options.context);
+        let is_constant_free = context.target.pools_constants() && context.time_counts;
+        Pass::module(move |module, stats| propagate(module, staples, is_constant_free, stats))
     })
 }
 
@@ -59,7 +59,7 @@ enum Message {
 fn propagate(
     module: &mut Module,
     staples: Staples,
-    pools_constants: bool,
+    is_constant_free: bool,
     stats: &mut Stats,
 ) -> Result<Changed, Diagnostic> {
     let linkage = Linkage::new(module)?;
@@ -99,7 +99,7 @@ fn propagate(
         }
     }
     let found: Vec<_> = (solvers.into_par_iter())
-        .map(|solver| solver.map(|solver| solver.findings(pools_constants)).unwrap_or_default())
+        .map(|solver| solver.map(|solver| solver.findings(is_constant_free)).unwrap_or_default())
         .collect();
     let count = found.iter().map(Vec::len).sum();
     let functions = module.functions.par_iter_mut().zip(found);
@@ -300,14 +300,17 @@ impl<'a> Solver<'a> {
     }
 
     /// Each value in use that is constant without saying so, and where to make that constant.
-    fn findings(&self, pools_constants: bool) -> Vec<(Value, u64, Point)> {
+    fn findings(&self, is_constant_free: bool) -> Vec<(Value, u64, Point)> {
         let (f, flow) = (self.f, &self.flow);
         let finding = |(value, state): (Value, &State)| {
             let bits = state.constant().filter(|_| self.last_use[value] > 0)?;
             let segment = flow.definer(f, value).filter(|_| f.constant(value).is_none())?;
-            // Where constants take time, an argument is the cheaper way to get one.
-            let is_argument = segment.index() == 0 && matches!(f.def(value), ValueDef::Param(_));
-            (pools_constants || !is_argument)
+            // Where a constant has a price, a call that is made anyway is the cheaper way to get it.
+            let crosses_call = match f.def(value) {
+                ValueDef::Result(inst) => self.calls.contains_key(&inst),
+                _ => segment.index() == 0,
+            };
+            (is_constant_free || !crosses_call)
                 .then(|| (value, bits, Point::top_of(f, flow, segment)))
         };
         self.states.iter().filter_map(finding).collect()

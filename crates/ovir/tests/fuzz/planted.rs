@@ -95,8 +95,9 @@ fn swap_block_arguments(f: &mut Function) {
 
 #[test]
 fn swapping_block_arguments() {
-    // A loop whose counter is swapped away may never end.
-    assert!(matches!(kind_of(swap_block_arguments), Kind::WrongResult | Kind::BlowUp));
+    // A loop whose counter is swapped away may leave its array, or never end.
+    let kind = kind_of(swap_block_arguments);
+    assert!(matches!(kind, Kind::WrongResult | Kind::NewTrap | Kind::BlowUp), "{kind:?}");
 }
 
 #[test]
