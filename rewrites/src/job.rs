@@ -3,7 +3,8 @@
 use ovir_alias::Summaries;
 use ovir_flow::tokens::by_position;
 use ovir_flow::{Flow, is_transparent};
-use ovir_ir::{Block, Form, Function, Inst, Meaning, Staples, Target};
+use ovir_ir::{Block, Form, Function, Inst, Meaning, Staples, Target, attr};
+use ovir_ir::{Type, TypeClass};
 use ovir_pass::{Changed, Context, Pass, Stats};
 use ovir_simplify::simplify;
 
@@ -49,6 +50,7 @@ pub(crate) fn pass(
 pub(crate) fn weight(f: &Function, inst: Inst) -> Option<usize> {
     match f.op(inst).meaning {
         _ if f.attrs(inst).is_annotated() => None,
+        Meaning::Regions(_) if f.attrs(inst).has(attr::NO_INLINE) => None,
         // It may be a barrier, at which threads must meet.
         Meaning::Unknown => None,
         Meaning::Constant | Meaning::Undefined | Meaning::Jump | Meaning::Yield => Some(0),
@@ -62,6 +64,11 @@ pub(crate) fn is_light(f: &Function, block: Block, limit: usize) -> bool {
         Some(sum + weight(f, inst)?).filter(|&sum| sum <= limit && f.regions(inst).is_empty())
     };
     f.insts(block).iter().try_fold(0, add).is_some()
+}
+
+/// Whether every format has a plain value to stand for an undefined one of this type.
+pub(crate) fn has_default(ty: Type) -> bool {
+    ty.scalar().is_some() || TypeClass::POINTER.admits(ty)
 }
 
 /// How many ops the target writes for an instruction with one result, if it can.

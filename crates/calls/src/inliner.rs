@@ -67,7 +67,7 @@ pub fn inline(
 }
 
 /// Puts a copy of `f` in the place of each call that it makes of itself, if that adds at most
-/// `limit` ops and is not [delicate](Candidate::is_delicate). Returns how many there were.
+/// `limit` ops, and it has no slot and no unknown op. Returns how many there were.
 pub fn inline_into_itself(f: &mut Function, staples: Staples, limit: u64) -> usize {
     let calls: Vec<_> = calls_of_itself(f).map(|inst| Call { inst, callee: 0 }).collect();
     if calls.is_empty() || f.attrs(f.root()).has(attr::NO_INLINE) {

@@ -5,7 +5,7 @@
 //! more blocks, all this happens inside a scope.
 
 use cranelift_entity::EntitySet;
-use ovir_ir::{Attr, Attrs, Block, Choice, Counter, Destination, Edge, Function, Inst, Meaning};
+use ovir_ir::{Attr, Block, Choice, Counter, Destination, Edge, Function, Inst, Meaning};
 use ovir_ir::{Builder, NewInst, Region, Scope, Staples, Successor, Transfer, Type, Value, attr};
 use smallvec::SmallVec;
 
@@ -160,8 +160,7 @@ struct Brancher<'a> {
 impl Brancher<'_> {
     fn branch(mut self, transfer: &Transfer) {
         let (f, staples) = (&*self.f, self.staples);
-        let mut attrs: Attrs =
-            f.attrs(self.inst).iter().filter(|attr| !attr.is_property).cloned().collect();
+        let mut attrs = f.attrs(self.inst).annotations();
         let mut edges: SmallVec<[&Edge; 2]> = transfer.edges.iter().collect();
         let mut operands = SmallVec::<[Value; 8]>::new();
         let mut count = None;

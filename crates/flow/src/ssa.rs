@@ -28,8 +28,18 @@ pub struct Variable<'a> {
     pub ty: Type,
     /// The name for its parameters.
     pub name: &'a str,
-    /// Where it starts afresh, with no value. That must dominate its reads and writes.
-    pub home: Option<Segment>,
+    pub home: Home,
+}
+
+/// Where a variable starts afresh, with no value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    /// At the top of its scope.
+    Scope,
+    /// At a segment that dominates its reads and writes.
+    At(Segment),
+    /// At the last such segment.
+    Nearest,
 }
 
 /// What [`construct`] did.
@@ -72,7 +82,7 @@ pub fn construct(
         let insts = flow.insts(f, segment).iter();
         accesses.set(segment, insts.filter_map(|&inst| Some((inst, access(f, inst)?))));
     }
-    let (is_promoted, mut sites) = sites::place(flow, variables, &accesses);
+    let (is_promoted, mut sites) = sites::place(f, flow, variables, &accesses);
     // In preorder, and within a segment in the order of the variables.
     sites.sort_by_key(|&(segment, _)| flow.preorder_index(segment));
 

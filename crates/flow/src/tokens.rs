@@ -6,7 +6,7 @@
 //! Nothing here changes a signature. In position form a function keeps its token parameter, and
 //! calls and returns keep their tokens, which then order nothing.
 
-use crate::ssa::{self, Access, Variable};
+use crate::ssa::{self, Access, Home, Variable};
 use crate::{Flow, Segment, remove_params};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use indexmap::IndexSet;
@@ -181,8 +181,10 @@ pub fn thread(f: &mut Function, begin: Op) {
         bodies[block].iter().for_each(|&inst| f.append(block, inst));
     }
 
-    let variables: Vec<_> =
-        scopes.iter().map(|_| Variable { ty: Type::TOKEN, name: NAME, home: None }).collect();
+    let variables: Vec<_> = scopes
+        .iter()
+        .map(|_| Variable { ty: Type::TOKEN, name: NAME, home: Home::Scope })
+        .collect();
     let promoted = ssa::promote(f, &Flow::new(f), &variables, begin, |_, inst| accesses[inst]);
     if promoted.contains(&false) {
         for block in f.walk_blocks() {

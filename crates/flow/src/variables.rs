@@ -55,7 +55,8 @@ pub fn resolve_variables(f: &mut Function, undefined: Op) {
         return;
     }
     let names: Vec<_> = used.iter().map(|&v| f.value_name(v).unwrap_or("").to_owned()).collect();
-    let variable = |(&value, name)| ssa::Variable { ty: f.ty(value), name, home: None };
+    let variable =
+        |(&value, name)| ssa::Variable { ty: f.ty(value), name, home: ssa::Home::Nearest };
     let variables: Vec<_> =
         used.iter().zip(names.iter().map(String::as_str)).map(variable).collect();
     let access = |f: &Function, inst| {

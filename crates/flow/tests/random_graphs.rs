@@ -1,7 +1,7 @@
 //! Dominance, loops and SSA construction against their definitions, on random graphs.
 
 use fastrand::Rng;
-use ovir_flow::ssa::{self, Access, Variable};
+use ovir_flow::ssa::{self, Access, Home, Variable};
 use ovir_flow::{Flow, Loops, Segment};
 use ovir_ir::{
     Attr, Attrs, Block, Destination, Function, Inst, Loc, MODULE, Meaning, NewInst, OpDef,
@@ -182,7 +182,8 @@ fn each_promoted_read_gives_the_last_write() {
     for_each_graph(|graph, mut f, flow, _| {
         let walks = |f: &Function| [0, 1, 2, 3].map(|seed| walk(f, seed));
         let expected = walks(&f);
-        let variables = [(); VARIABLES].map(|()| Variable { ty: Type::I64, name: "v", home: None });
+        let variables =
+            [(); VARIABLES].map(|()| Variable { ty: Type::I64, name: "v", home: Home::Scope });
         assert_eq!(ssa::promote(&mut f, flow, &variables, &UNDEF, access), [true; VARIABLES]);
         assert!(f.walk().all(|inst| access(&f, inst).is_none()));
         assert_eq!(walks(&f), expected, "{:?}", graph.0);

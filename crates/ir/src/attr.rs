@@ -140,6 +140,12 @@ impl Attrs {
         self.iter().any(|attr| !attr.is_property)
     }
 
+    /// Those that are not the op's own. Of a pure op, that leaves out its poison flags.
+    #[must_use]
+    pub fn annotations(&self) -> Self {
+        self.iter().filter(|attr| !attr.is_property).cloned().collect()
+    }
+
     /// This list with the property `name` added or replaced.
     #[must_use]
     pub fn with(&self, name: &'static str, value: Attr) -> Self {

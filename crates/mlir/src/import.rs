@@ -20,9 +20,13 @@ pub fn import(f: &mut Function, spellings: &Spellings) -> Result<(), Diagnostic>
 
 #[inline]
 fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<(), Diagnostic> {
+    if is_poison(f, inst) {
+        f.set_attrs(inst, f.attrs(inst).annotations());
+        f.set_op(inst, &ovir_core::basic::UNDEF);
+        return Ok(());
+    }
     let (upstream, attrs) = (f.op(inst), f.attrs(inst));
     let spelt = spellings.native(upstream, attrs).map(|native| in_place(f, inst, native));
-    let spelt = spelt.or_else(|| is_undefined(f, inst).then_some(&ovir_core::basic::UNDEF));
     let native = spelt.filter(|native| has_meaning(f, inst, native));
     let is_dropped = |attr: &NamedAttr| attr.is_property && is_redundant(attr, upstream, native);
     if attrs.iter().any(is_dropped) {
@@ -42,13 +46,14 @@ fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<()
     Ok(())
 }
 
-/// Whether `inst` is what the exporter writes for an undefined buffer or function.
+/// Whether `inst` is poison of a type that Ovir computes with. Any value may stand for it, whereas
+/// the result of an unknown op would be taken to be no poison.
 #[inline]
-fn is_undefined(f: &Function, inst: Inst) -> bool {
-    let has_no_zero = |ty: Type| ty.as_buffer().is_some() || ty.as_function().is_some();
+fn is_poison(f: &Function, inst: Inst) -> bool {
+    let is_known =
+        |ty: Type| ty.scalar().is_some() || ty.as_buffer().is_some() || ty.as_function().is_some();
     f.op(inst).name == "ub.poison"
-        && f.attrs(inst).is_empty()
-        && matches!(*f.results(inst), [result] if has_no_zero(f.ty(result)))
+        && matches!((f.operands(inst), f.results(inst)), ([], &[result]) if is_known(f.ty(result)))
 }
 
 /// Upstream's one yield also ends a scope.

@@ -97,9 +97,7 @@ impl Emitter<'_> {
                 let attrs = self.f.attrs(inst);
                 if self.f.op(inst).as_pure().is_some() && attrs.iter().any(|attr| attr.is_property)
                 {
-                    let annotations =
-                        attrs.iter().filter(|attr| !attr.is_property).cloned().collect();
-                    self.f.set_attrs(inst, annotations);
+                    self.f.set_attrs(inst, attrs.annotations());
                     self.changed = Changed::Yes;
                 }
                 return (Some(inst), None);

@@ -60,14 +60,13 @@ impl TailCall {
                 rest.split_last().filter(|(_, before)| before.len() < PATH_LIMIT)?;
             for &inst in before {
                 let (op, operands) = (f.op(inst), f.operands(inst));
-                let is_harmless = matches!(op.meaning, Meaning::Constant)
-                    || op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
                 let is_result =
                     |value: &Value| held.contains(value) || f.results(call).contains(value);
                 match (operands, &held[..]) {
-                    _ if !is_harmless || f.attrs(inst).is_annotated() => return None,
+                    _ if !f.is_harmless(inst) => return None,
                     _ if !operands.iter().any(is_result) => {}
                     (&[a, b], &[result]) if is_own_block && tail.gathering.is_none() && a != b => {
+                        f.ty(result).scalar()?;
                         GATHERING.iter().find(|&&(gathering, _)| gathering == op)?;
                         tail.gathering = Some((inst, if a == result { b } else { a }));
                         held = vec![f.result(inst)];

@@ -16,7 +16,7 @@ pub use globals::may_retype_global;
 use crate::ops::{BEGIN, REMEM};
 use cells::{Cells, Role};
 use ovir_core::basic::UNDEF;
-use ovir_flow::ssa::{self, Access, Constructed, Variable};
+use ovir_flow::ssa::{self, Access, Constructed, Home, Variable};
 use ovir_flow::{Flow, tokens};
 use ovir_ir::{Attrs, Function};
 use ovir_pass::{Changed, Pass, PassDef, Stats};
@@ -65,7 +65,8 @@ fn construct(f: &mut Function, flow: &Flow, cells: &Cells) -> Option<Constructed
     let names: Vec<_> = cells.promotable().map(|allocation| name(allocation.inst)).collect();
     let mut variables = Vec::new();
     for (allocation, name) in cells.promotable().zip(&names) {
-        let (ty, home) = (allocation.cell, flow.segment_of(allocation.inst));
+        let (ty, home) =
+            (allocation.cell, flow.segment_of(allocation.inst).map_or(Home::Scope, Home::At));
         variables.extend(allocation.variables().map(|_| Variable { ty, name, home }));
     }
     Some(ssa::construct(f, flow, &variables, &UNDEF, |f, inst| {

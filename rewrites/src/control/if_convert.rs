@@ -53,13 +53,7 @@ impl<'a> Arm<'a> {
 
     /// What running it costs, if that can do no harm.
     fn cost(&self, f: &Function) -> Option<u32> {
-        let cost = |&inst: &Inst| {
-            let op = f.op(inst);
-            let is_safe = matches!(op.meaning, Meaning::Constant)
-                || op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
-            (is_safe && !f.attrs(inst).is_annotated()).then_some(op.cost)
-        };
-        self.insts.iter().map(cost).sum()
+        self.insts.iter().map(|&inst| f.is_harmless(inst).then_some(f.op(inst).cost)).sum()
     }
 }
 

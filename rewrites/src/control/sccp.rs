@@ -282,10 +282,16 @@ impl<'a> Solver<'a> {
             }
             _ => None,
         };
+        let may_be_new = match only {
+            Some(_) => f.operands(exit)[changed.clone()]
+                .iter()
+                .any(|&v| transfer.choice == Choice::Case(v)),
+            None => self.opened.insert(segment),
+        };
         // While the set of edges stays, only those with a changed argument need a look.
         let edges = match only {
             Some(edge) => std::slice::from_ref(edge),
-            None if self.opened.insert(segment) || f.successors(exit).is_empty() => &transfer.edges,
+            None if may_be_new || f.successors(exit).is_empty() => &transfer.edges,
             None => {
                 let first = transfer.edges.partition_point(|edge| edge.args.end <= changed.start);
                 let count = transfer.edges[first..].partition_point(|e| e.args.start < changed.end);
@@ -293,7 +299,14 @@ impl<'a> Solver<'a> {
             }
         };
         for edge in edges.iter().filter(|edge| edge.to != Destination::Caller) {
-            raised.extend(f.bindings(exit, edge).map(|(param, arg)| (param, self.states[arg])));
+            let (params, args) = (f.destination_params(edge.to), &edge.args);
+            let risen = if may_be_new {
+                args.clone()
+            } else {
+                args.start.max(changed.start)..args.end.min(changed.end)
+            };
+            let param = |at: usize| params[params.len() - (args.end - at)];
+            raised.extend(risen.map(|at| (param(at), self.states[f.operands(exit)[at]])));
             self.new_segments.extend(flow.segment_at(edge.to));
         }
         raised.into_iter().for_each(|(param, state)| self.raise(param, state));

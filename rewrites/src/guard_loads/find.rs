@@ -1,10 +1,11 @@
 //! Finds the loads that a loop's first test would make sure to run.
 
 use super::{Guard, Test};
+use crate::job::has_default;
 use crate::loops::may_have_loop;
 use ovir_alias::{Certainty, Clobbers, Places, Summaries, Sure};
 use ovir_flow::{Flow, Incoming, Loops, Segment};
-use ovir_ir::{Choice, Function, Inst, Meaning, Memory, Type, TypeClass, Value};
+use ovir_ir::{Choice, Function, Inst, Meaning, Memory, Type, Value};
 use rustc_hash::FxHashSet;
 
 /// The most ops that a loop's test may have, since they are copied.
@@ -33,10 +34,7 @@ pub(super) fn guards(f: &Function, summaries: &Summaries) -> Vec<Guard> {
             let Some((top, guard)) = found else { continue };
             let is_fixed =
                 |&value: &Value| flow.definer(f, value).is_some_and(|at| flow.dominates(at, *top));
-            // Only these have a plain value to stand for an undefined one in every format.
-            let ty = f.ty(f.result(load));
-            let has_default = ty.scalar().is_some() || TypeClass::POINTER.admits(ty);
-            if !has_default || !f.operands(load).iter().all(is_fixed) {
+            if !has_default(f.ty(f.result(load))) || !f.operands(load).iter().all(is_fixed) {
                 continue;
             }
             if !is_load(load) {
@@ -142,10 +140,7 @@ fn test_ops(f: &Function, flow: &Flow, header: Segment, condition: Value) -> Opt
     let mut ops = Vec::new();
     for &inst in flow.insts(f, header).iter().rev() {
         if f.results(inst).iter().any(|result| needed.contains(result)) {
-            let op = f.op(inst);
-            let is_safe = matches!(op.meaning, Meaning::Constant)
-                || op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
-            if !is_safe || ops.len() == TEST_LIMIT {
+            if !f.is_harmless(inst) || ops.len() == TEST_LIMIT {
                 return None;
             }
             needed.extend(f.operands(inst));

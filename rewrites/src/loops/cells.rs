@@ -7,16 +7,14 @@
 //! loads go.
 
 use super::{Loop, may_have_loop};
-use crate::job::{self, Job};
+use crate::job::{self, Job, has_default};
 use cranelift_entity::EntitySet;
 use indexmap::IndexMap;
 use ovir_alias::{Certainty, Object, Place, Places, Summaries};
 use ovir_core::compare::{SLT, ULT};
 use ovir_direct::build::if_then;
 use ovir_flow::{Edit, Flow, Point, Variable};
-use ovir_ir::{
-    Builder, Counter, Destination, Function, Inst, Meaning, Memory, Type, TypeClass, Value,
-};
+use ovir_ir::{Builder, Counter, Destination, Function, Inst, Meaning, Memory, Type, Value};
 use ovir_mem::ops::{LOAD, STORE};
 use ovir_pass::PassDef;
 use rustc_hash::FxBuildHasher;
@@ -99,9 +97,7 @@ impl Finder<'_> {
         let ty = f.ty(address[0]).cell()?;
         let is_plain =
             |&inst: &Inst| [&LOAD, &STORE].contains(&f.op(inst)) && f.attrs(inst).is_empty();
-        // Only these have a plain value to stand for an undefined one in every format.
-        let has_default = ty.scalar().is_some() || TypeClass::POINTER.admits(ty);
-        if !has_default
+        if !has_default(ty)
             || !accesses.iter().all(is_plain)
             || !accesses.iter().any(is_store)
             || address.iter().any(|&part| found.defines(f, flow, part))
@@ -155,7 +151,8 @@ fn promote(Job { f, flow, summaries, staples, .. }: Job<'_>) -> usize {
     let mut changed = EntitySet::new();
     let mut work = Vec::new();
     for found in &loops {
-        if !found.segments.iter().any(|&segment| changed.contains(segment)) {
+        let is_annotated = found.op(f).is_some_and(|op| f.attrs(op).is_annotated());
+        if !is_annotated && !found.segments.iter().any(|&segment| changed.contains(segment)) {
             let cells = finder.cells(found);
             changed.extend(cells.first().map(|_| found.header));
             work.extend(cells.into_iter().map(|cell| (found, cell)));

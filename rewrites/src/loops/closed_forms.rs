@@ -166,6 +166,12 @@ fn replace_loops(Job { f, flow, summaries, staples, target, time_counts }: Job<'
         }
     }
     edit.finish();
+    // A formula uses the loop's invariants even if it makes no trip, so none may be poison.
+    for inst in f.all_insts().filter(|_| replaced > 0) {
+        if f.op(inst).as_pure().is_some() && !f.attrs(inst).is_empty() {
+            f.set_attrs(inst, f.attrs(inst).annotations());
+        }
+    }
     replaced
 }
 

@@ -33,9 +33,9 @@ fn is_tracked(ty: Type) -> bool {
 }
 
 impl<'a> Evolution<'a> {
-    /// `None` unless the loop has one way in.
+    /// `None` unless the loop has one way in, and is no annotated op.
     pub fn new(f: &Function, flow: &'a Flow, found: &'a Loop<'a>) -> Option<Self> {
-        let entry = found.entry()?;
+        let entry = found.entry().filter(|entry| !f.attrs(entry.inst).is_annotated())?;
         let params = flow.params(f, found.header).iter().filter(|&&param| is_tracked(f.ty(param)));
         let forms = params.map(|&param| (param, param.into())).collect();
         let mut evolution = Self { flow, found, forms, recurrences: IndexMap::default() };

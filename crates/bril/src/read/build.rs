@@ -16,7 +16,7 @@ use crate::opcode::{Kind, Opcode};
 use crate::program::{Instr, Line, Name, type_name};
 use ovir_core::{basic, control};
 use ovir_flow::Flow;
-use ovir_flow::ssa::{self, Access, Variable};
+use ovir_flow::ssa::{self, Access, Home, Variable};
 use ovir_ir::{Attr, Attrs, Block, Diagnostic, Function, Inst, Loc, Meaning, NewInst, Op, OpDef};
 use ovir_ir::{Successor, Type, Value, attr};
 use rustc_hash::FxHashMap;
@@ -192,7 +192,7 @@ impl Builder<'_> {
         let mut f = self.f;
         self.blocks.values().for_each(|&block| f.append_block(f.body(), block));
         let bank = self.declared.variables.values();
-        let bank = bank.map(|&(name, ty)| Variable { ty, name: name.text, home: None });
+        let bank = bank.map(|&(name, ty)| Variable { ty, name: name.text, home: Home::Scope });
         let variables: Vec<_> = std::iter::repeat_n(bank, self.banks).flatten().collect();
         let flow = Flow::new(&f);
         let access = |_: &Function, inst| self.accesses.get(&inst).copied();

@@ -1,7 +1,7 @@
 //! A function's instructions.
 
 use super::{Function, InstData, NewInst, Successor, ValueDef, replace_list};
-use crate::{Attr, Attrs, Block, Inst, Loc, Op, Region, Type, Value, attr};
+use crate::{Attr, Attrs, Block, Inst, Loc, Meaning, Op, Region, Type, Value, attr};
 use cranelift_entity::EntityList;
 use std::ops::Range;
 
@@ -87,6 +87,14 @@ impl Function {
     pub fn allocates_own(&self, inst: Inst) -> bool {
         let is_shared = |ty: Type| ty.as_buffer().is_some_and(|buffer| buffer.space.is_some());
         self.op(inst).allocates() && !self.types(self.results(inst)).any(is_shared)
+    }
+
+    /// Whether `inst` only computes, and does no harm wherever it runs.
+    pub fn is_harmless(&self, inst: Inst) -> bool {
+        let op = self.op(inst);
+        let is_safe = matches!(op.meaning, Meaning::Constant)
+            || op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
+        is_safe && !self.attrs(inst).is_annotated()
     }
 
     /// The first result, which must exist.
