@@ -96,6 +96,10 @@ impl Observer for Tally {
         }
     }
 
+    fn replace(&self, rule: &ovir_rules::Rule) {
+        lock(&self.rules)[rule.family()].matches += 1;
+    }
+
     fn skip(&self, f: &Function) {
         lock(&self.functions)
             .extend(f.name().map(|_| (FunctionId::of(f), FunctionTally::default())));

@@ -70,17 +70,21 @@ impl Audit {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn count(&self, rule: &Rule) {
+        let fired = &mut self.seen().fired;
+        match fired.get_mut(rule.family()) {
+            Some(count) => *count += 1,
+            None => drop(fired.insert(rule.family().into(), 1)),
+        }
+    }
+
     fn examine(&self, f: &Function, egraph: &EGraph, journal: &Journal, rules: &[Rule]) {
         let (suspects_all, mut is_thorough) = (self.is_thorough.load(Ordering::Relaxed), false);
         for union in &journal.unions {
             if let Reason::Rule(found) = &union.reason {
                 let rule = &rules[found.rule];
                 is_thorough |= suspects_all || self.suspects.contains(&rule.name);
-                let fired = &mut self.seen().fired;
-                match fired.get_mut(rule.family()) {
-                    Some(count) => *count += 1,
-                    None => drop(fired.insert(rule.family().into(), 1)),
-                }
+                self.count(rule);
             }
         }
         let is_suspect = |rule: &&Rule| !rule.is_definition && self.suspects.contains(&rule.name);
@@ -105,6 +109,10 @@ impl Audit {
 impl Observer for Audit {
     fn observe(&self, run: &Run<'_>) {
         self.examine(run.function, run.egraph, run.journal, run.rules);
+    }
+
+    fn replace(&self, rule: &Rule) {
+        self.count(rule);
     }
 
     fn contradict(&self, f: &Function, egraph: &EGraph, journal: &Journal, rules: &[Rule]) {

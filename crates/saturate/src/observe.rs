@@ -19,8 +19,14 @@ pub trait Observer: Send + Sync {
     /// Called as the pass is set up, before any pipeline is.
     fn prepare(&self, _: &Saturation) {}
 
+    /// Called as a pipeline is set up, for each use of the pass with the option `growing`.
+    fn grow(&self) {}
+
     /// Called for each e-graph, before its function is changed.
     fn observe(&self, run: &Run<'_>);
+
+    /// Called for each form that greedy rewriting replaces. That makes no unions to observe.
+    fn replace(&self, _: &Rule) {}
 
     /// Called for a function that has no order to build an e-graph in.
     fn skip(&self, _: &Function) {}

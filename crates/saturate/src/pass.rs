@@ -96,9 +96,9 @@ impl Saturation {
                     rounds: options.count(&ROUNDS),
                     is_greedy,
                     time_counts: options.context.time_counts,
-                    // What an observer reads is the unions, and greedy rewriting makes none.
-                    observer: self.observer.clone().filter(|_| !is_greedy),
+                    observer: self.observer.clone(),
                 };
+                self.observer.iter().filter(|_| is_growing).for_each(|observer| observer.grow());
                 Pass::refining(move |f, summaries, stats| saturator.run(f, summaries, stats))
             },
         )
@@ -178,13 +178,17 @@ impl Saturator {
         let weights = Weights { flow, placement, time_counts: self.time_counts };
         let mut rewriter = Rewriter::new(&self.rules, self.budget, self.staples.constant, weights);
         rewriter.greedy = self.is_greedy.then(|| Greedy::new(&self.costs));
-        rewriter.journal = self.observer.as_ref().map(|_| Box::default());
+        let is_observed = self.observer.is_some() && !self.is_greedy;
+        rewriter.journal = is_observed.then(Box::default);
         rewriter.egraph.analysis.callees = Callees::new(self.rules.callees(), f, summaries);
         let Some(script) = build::build(f, flow, summaries, &mut rewriter) else {
             stats.add("functions with no order to saturate in", 1);
-            self.observer.iter().for_each(|observer| observer.skip(f));
+            self.observer.iter().filter(|_| is_observed).for_each(|observer| observer.skip(f));
             return Ok(Changed::No);
         };
+        if let Some((observer, greedy)) = self.observer.as_ref().zip(rewriter.greedy.as_ref()) {
+            greedy.fired.iter().for_each(|&rule| observer.replace(&self.rules.matcher.rules[rule]));
+        }
         let stop = rewriter.saturate(f, stats).inspect_err(|_| {
             if let Some((observer, journal)) = self.observer.as_ref().zip(rewriter.journal.as_ref())
             {
@@ -196,7 +200,6 @@ impl Saturator {
             true => Choices::oldest(egraph),
             false => Choices::cheapest(&rewriter, script, costs),
         };
-        let is_observed = self.observer.is_some();
         let planner = Planner { f, flow, egraph, script, choices, costs, weights, is_observed };
         let plan = if self.is_greedy { planner.follow() } else { planner.plan() };
         if let Some((observer, journal)) = self.observer.as_ref().zip(rewriter.journal.as_ref()) {

@@ -22,11 +22,13 @@ pub(crate) struct Greedy<'a> {
     costs: &'a CostModel,
     /// What has replaced each form that the rules have seen. One that stays maps to itself.
     successors: FxHashMap<Id, Id>,
+    /// The rule of each replacement.
+    pub fired: Vec<usize>,
 }
 
 impl<'a> Greedy<'a> {
     pub fn new(costs: &'a CostModel) -> Self {
-        Self { costs, successors: FxHashMap::default() }
+        Self { costs, successors: FxHashMap::default(), fired: Vec::new() }
     }
 }
 
@@ -51,6 +53,7 @@ impl<'a> Rewriter<'a> {
                 let result = self.last_successor(result);
                 if result != class {
                     self.greedy().successors.insert(class, result);
+                    self.greedy().fired.push(found.rule);
                     return result;
                 }
             }
