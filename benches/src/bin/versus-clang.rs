@@ -77,7 +77,7 @@ impl Contender {
                 while let start = now()
                     && start < end
                 {
-                    jit.run(&[], &Limits::default(), &mut printed)?;
+                    jit.run_trusted(&[], &Limits::default(), &mut printed)?;
                     times.push(now() - start);
                 }
                 Ok((printed, times))

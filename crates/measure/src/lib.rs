@@ -14,5 +14,6 @@ mod text;
 
 pub use baseline::Comparison;
 pub use record::{Ablation, Metric, Part, Record, Score};
-pub use results::{Loss, Mean, Repeat, Results};
+pub use results::{Conflict, Loss, Mean, Results};
 pub use stats::{Estimate, FEWEST_SAMPLES, Ratio};
+pub use text::few_of;

@@ -1,6 +1,7 @@
 //! Results as one page of HTML: the means first, then the charts, then every figure in a table.
 
 use crate::stats::time;
+use crate::table::bound_note;
 use crate::{Comparison, Loss, Mean, Metric, Ratio, Results};
 use ovir_report::{Bar, Card, Chart, Escaped, Panel, Scale, Table, cards, plural, section};
 
@@ -127,15 +128,16 @@ impl Results {
     }
 }
 
-fn card(metric: Metric, Mean { ratio, programs, better, worse }: Mean) -> Card {
+fn card(metric: Metric, mean @ Mean { ratio, programs, better, worse, .. }: Mean) -> Card {
     let spread = format!("{}: {better} better, {worse} worse", plural(programs, "program"));
     // A pipeline that does more takes longer, and that is no fault of it.
     let is_judged = ratio.sign().is_ne() && metric != Metric::CompileTime;
+    let details = [format!("geometric mean, {}", ratio.certainty()), spread];
     Card {
         name: metric.name(),
         figure: ratio.to_string(),
         is_good: is_judged.then_some(ratio.sign().is_lt()),
-        details: vec![format!("geometric mean, {}", ratio.certainty()), spread],
+        details: details.into_iter().chain(bound_note([mean])).collect(),
     }
 }
 

@@ -22,6 +22,9 @@ pub struct Record {
     /// In all the e-graphs that were built.
     pub enodes: Option<u64>,
     pub args: Vec<String>,
+    /// The flags of its run that bear on the figures, which all shards must share.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub settings: String,
     /// The program's number, from 1, and how many all the shards have together.
     pub place: [usize; 2],
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -93,8 +96,8 @@ impl Record {
 
     /// Drops all figures, so that no mean counts a result that turned out to be wrong.
     pub fn disqualify(&mut self, score: Score) {
-        let Self { program, pipeline, args, place, .. } = std::mem::take(self);
-        *self = Self { program, pipeline, args, place, score, ..Self::default() };
+        let Self { program, pipeline, args, settings, place, .. } = std::mem::take(self);
+        *self = Self { program, pipeline, args, settings, place, score, ..Self::default() };
     }
 
     /// Its own score, then that of each ablation.
@@ -115,6 +118,11 @@ impl Score {
 
     pub fn is_wrong(&self) -> bool {
         self.correct == Some(false)
+    }
+
+    /// Whether nothing at all was learnt of the program.
+    pub fn is_skipped(&self) -> bool {
+        self.correct.is_none() && self.static_ops.is_none()
     }
 
     /// One word for what became of the program.

@@ -14,10 +14,11 @@ pub struct Results {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("`{program}` through `{pipeline}` is given twice")]
-pub struct Repeat {
-    program: String,
-    pipeline: String,
+pub enum Conflict {
+    #[error("`{program}` through `{pipeline}` is given twice")]
+    Repeat { program: String, pipeline: String },
+    #[error("it was run with `{own}`, and the earlier ones with `{earlier}`")]
+    Settings { own: String, earlier: String },
 }
 
 /// One pipeline against another in one metric, over many programs.
@@ -28,6 +29,8 @@ pub struct Mean {
     /// How many of the programs differ by more than noise.
     pub better: usize,
     pub worse: usize,
+    /// How many changed by so great a factor that they count with a smaller one.
+    pub bounded: usize,
 }
 
 /// What a pipeline loses without one of its parts.
@@ -45,17 +48,25 @@ pub struct Loss<'a> {
 }
 
 impl Mean {
-    pub(crate) fn of(ratios: &[Ratio]) -> Option<Self> {
+    pub(crate) fn of(ratios: &[Ratio], metric: Metric) -> Option<Self> {
         let count = |sign| ratios.iter().filter(|ratio| ratio.sign() == sign).count();
         let (better, worse) = (count(Ordering::Less), count(Ordering::Greater));
-        Some(Self { ratio: Ratio::mean(ratios)?, programs: ratios.len(), better, worse })
+        // Compiling is never folded away, and often takes many times as long as doing nothing.
+        let bound = |it: &Ratio| if metric == Metric::CompileTime { *it } else { it.bounded() };
+        let counted: Vec<_> = ratios.iter().map(bound).collect();
+        let bounded = ratios.iter().zip(&counted).filter(|(own, counted)| own != counted).count();
+        Some(Self { ratio: Ratio::mean(&counted)?, programs: ratios.len(), better, worse, bounded })
     }
 }
 
 impl Results {
-    pub fn add(&mut self, record: Record) -> Result<(), Repeat> {
+    pub fn add(&mut self, record: Record) -> Result<(), Conflict> {
         if self.get(&record.program, &record.pipeline).is_some() {
-            return Err(Repeat { program: record.program, pipeline: record.pipeline });
+            return Err(Conflict::Repeat { program: record.program, pipeline: record.pipeline });
+        }
+        if let Some(first) = self.records().next().filter(|it| it.settings != record.settings) {
+            let earlier = first.settings.clone();
+            return Err(Conflict::Settings { own: record.settings, earlier });
         }
         let (pipeline, _) = self.pipelines.insert_full(record.pipeline.clone());
         self.programs.entry(record.program.clone()).or_default().insert(pipeline, record);
@@ -122,7 +133,7 @@ impl Results {
     /// `pipeline` against the first.
     pub fn mean(&self, pipeline: &str, metric: Metric) -> Option<Mean> {
         let ratios = self.comparable(pipeline, metric).filter_map(|it| self.ratio(it, metric));
-        Mean::of(&ratios.collect::<Vec<_>>())
+        Mean::of(&ratios.collect::<Vec<_>>(), metric)
     }
 
     /// The milliseconds that each pass takes in each pipeline over all programs, slowest first.
@@ -164,17 +175,18 @@ fn loss<'a>(records: &[&'a Record], part: &'a Part) -> Loss<'a> {
         Some(Estimate::exact(count(without)?).over(Estimate::exact(count(&record.score)?)))
     };
     let counts: [fn(&Score) -> _; 2] = [|it| it.dynamic_ops, |it| it.static_ops];
-    let [dynamic_ops, static_ops] = counts.map(|count| {
-        Mean::of(&records.iter().filter_map(|it| ratio(it, count)).collect::<Vec<_>>())
-    });
+    let mean = |count, metric| {
+        let ratios: Vec<_> = records.iter().filter_map(|it| ratio(it, count)).collect();
+        Mean::of(&ratios, metric)
+    };
     let change = |record, count| ratio(record, count).filter(|ratio| ratio.sign().is_ne());
     let size = |ratio: Ratio| ratio.value().ln().abs();
     let changes = records.iter().filter_map(|it| Some((&*it.program, change(it, counts[0])?)));
     Loss {
         part,
         fired: records.iter().filter_map(|it| ablation(it)?.fired).reduce(u64::saturating_add),
-        dynamic_ops,
-        static_ops,
+        dynamic_ops: mean(counts[0], Metric::DynamicOps),
+        static_ops: mean(counts[1], Metric::StaticOps),
         changed: records
             .iter()
             .filter(|it| counts.iter().any(|&n| change(it, n).is_some()))

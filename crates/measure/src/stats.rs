@@ -10,6 +10,9 @@ use std::fmt;
 pub const FEWEST_SAMPLES: usize = 6;
 /// Where code lies in memory moves its time by about this much, in all samples alike.
 const NOISE_FLOOR: f64 = 0.02;
+/// The greatest factor, up or down, with which one program counts in a mean. One whose work is
+/// folded away may gain a million, and would outweigh all the others together.
+pub(crate) const GREATEST_FACTOR: f64 = 5.0;
 /// A nanosecond.
 const LEAST_MS: f64 = 1e-6;
 
@@ -82,6 +85,12 @@ impl Ratio {
         };
         let errors = ratios.first()?.errors.map(|_| [error(0), error(1)]);
         Some(Self { log: ratios.iter().map(|it| it.log).sum::<f64>() / count, errors })
+    }
+
+    /// The same, but no further from 1 than [`GREATEST_FACTOR`].
+    pub(crate) fn bounded(self) -> Self {
+        let bound = GREATEST_FACTOR.ln();
+        Self { log: self.log.clamp(-bound, bound), ..self }
     }
 
     pub fn value(self) -> f64 {

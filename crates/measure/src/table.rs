@@ -1,6 +1,6 @@
 //! The tables of a report, which the terminal and the page both show.
 
-use crate::stats::time;
+use crate::stats::{GREATEST_FACTOR, time};
 use crate::{Loss, Mean, Metric, Results};
 use indexmap::IndexMap;
 use ovir_report::{Table, grouped};
@@ -10,6 +10,13 @@ const LABEL_LIMIT: usize = 32;
 
 pub(crate) fn cell(figure: Option<impl ToString>) -> String {
     figure.map(|it| it.to_string()).unwrap_or_default()
+}
+
+/// What to say under a table if one of its `means` holds a program to [`GREATEST_FACTOR`].
+pub(crate) fn bound_note(means: impl IntoIterator<Item = Mean>) -> Option<String> {
+    let most = means.into_iter().map(|mean| mean.bounded).max().filter(|&most| most > 0)?;
+    let (programs, factor) = (ovir_report::plural(most, "program"), GREATEST_FACTOR);
+    Some(format!("A change by a factor beyond {factor} counts as {factor} in a mean ({programs})."))
 }
 
 impl Results {
@@ -76,15 +83,18 @@ impl Results {
         mean: impl Fn(&str, Metric) -> Option<Mean>,
     ) -> Table {
         let row = |(pipeline, metric): (&str, Metric)| {
-            let Mean { ratio, programs, better, worse } = mean(pipeline, metric)?;
+            let Mean { ratio, programs, better, worse, .. } = mean(pipeline, metric)?;
             let mut row = vec![self.label(pipeline), metric.name().into(), ratio.to_string()];
             row.push(ratio.certainty());
             row.extend([programs, better, worse].map(|count| count.to_string()));
             Some(row)
         };
         let pairs = self.pipelines().flat_map(|pipeline| Metric::ALL.map(|it| (pipeline, it)));
+        let note = bound_note(pairs.clone().filter_map(|(pipeline, it)| mean(pipeline, it)));
         let head = ["pipeline", "measure", "ratio", "95% interval", "programs", "better", "worse"];
-        Table::new(title, 2, &head, pairs.filter_map(row).collect())
+        let mut table = Table::new(title, 2, &head, pairs.filter_map(row).collect());
+        table.notes.extend(note);
+        table
     }
 
     pub(crate) fn passes_table(&self) -> Table {
@@ -115,6 +125,7 @@ impl Results {
             (!names.is_empty()).then(|| format!("{heading}: {}.", names.join(", ")))
         };
         let notes = [
+            bound_note(losses.iter().flat_map(|it| [it.dynamic_ops, it.static_ops]).flatten()),
             list("Passes that change no count", |loss| loss.fired.is_none()),
             list("Rules that fire and change no count", |loss| loss.fired > Some(0)),
             list("Rules that never fire (see `ovir explain --why-not`)", |it| it.fired == Some(0)),

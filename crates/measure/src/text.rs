@@ -10,6 +10,14 @@ pub(crate) fn tagged(tag: &str, lines: &[String]) -> String {
     lines.iter().map(|line| format!("{tag}: {}\n", printable(line))).collect()
 }
 
+/// The first few of `names`, and how many more there are.
+pub fn few_of(names: &[&str]) -> String {
+    const SHOWN: usize = 8;
+    let (shown, rest) = names.split_at(names.len().min(SHOWN));
+    let more = (!rest.is_empty()).then(|| format!(" and {} more", rest.len()));
+    shown.join(", ") + &cell(more)
+}
+
 impl fmt::Display for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let first = self.label(self.pipelines().next().unwrap_or_default());

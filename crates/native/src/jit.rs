@@ -93,10 +93,15 @@ impl Jit {
     /// Runs the entry from fresh globals, and then frees what it has not. What it prints goes to
     /// `out`, which should be buffered.
     ///
-    /// Nothing checks an access to memory, so a program that the interpreter would stop for a bad one
-    /// may do anything to this process. Steps are not counted. The heap and the stack may each take
-    /// `limits.memory`, and calls nest at least as deep as `limits.call_depth`.
-    pub fn run(
+    /// Steps are not counted. The heap and the stack may each take `limits.memory`, and calls nest at
+    /// least as deep as `limits.call_depth`.
+    ///
+    /// # Trust
+    ///
+    /// Rust's guarantees do not cover this call, though it needs no `unsafe`. Nothing checks a load or
+    /// a store, so a program that makes a bad one may corrupt or crash this process. Run only what you
+    /// would link as a C library, or what the interpreter has run with the same arguments.
+    pub fn run_trusted(
         &mut self,
         args: &[Datum],
         limits: &Limits,
@@ -118,6 +123,11 @@ impl Jit {
             Exit::Returned => Ok(self.results.iter().zip(words).map(result).collect()),
             Exit::Output(error) => Err(Stop::Output(error)),
             Exit::NoStack => Err(Stop::limit(Loc::UNKNOWN, Limit::Memory, limits)),
+            Exit::BadFree => Err(Stop::Trap(Diagnostic::new(
+                Loc::UNKNOWN,
+                "the program frees memory twice, or memory that it did not allocate; \
+                 the interpreter (`--engine interp`) says where",
+            ))),
             Exit::Failed(index) => {
                 let (failure, shown) = &self.tables.failures[index];
                 let text = |(&shown, word)| datum(shown, word).to_string();

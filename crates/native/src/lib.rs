@@ -10,7 +10,7 @@
 //! fn run_main(program: &Program) -> Result<(), Box<dyn std::error::Error>> {
 //!     let mut jit = Jit::new(program, JitOptions::default())?;
 //!     let args = program.parse_args(&["42", "true"])?;
-//!     let results = jit.run(&args, &Limits::default(), &mut std::io::stdout())?;
+//!     let results = jit.run_trusted(&args, &Limits::default(), &mut std::io::stdout())?;
 //!     results.iter().for_each(|result| println!("{result}"));
 //!     Ok(())
 //! }

@@ -7,7 +7,7 @@ use crate::Error;
 use signal_hook::consts::TERM_SIGNALS;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufRead, Read, Seek, Write};
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -16,6 +16,8 @@ use wait_timeout::ChildExt;
 
 /// How often a running command is checked for time and interrupts.
 const NAP: Duration = Duration::from_millis(20);
+/// How much of a command's standard error is shown.
+const COMPLAINT_LINES: usize = 10;
 /// The status of a program that was interrupted.
 const INTERRUPTED_STATUS: i32 = 130;
 
@@ -48,6 +50,14 @@ impl End {
     }
 }
 
+impl Output {
+    /// The start of its standard error, to follow a message. It is empty if that is.
+    pub fn complaint(&self) -> String {
+        let lines = self.stderr.trim().lines().take(COMPLAINT_LINES);
+        lines.map(|line| format!("\n  | {:.200}", ovir_report::printable(line))).collect()
+    }
+}
+
 impl Command {
     /// Splits `text` into words as a shell would, and expands nothing. An error calls it `name`.
     pub fn parse(text: &str, name: &str, timeout: Option<Duration>) -> Result<Self, Error> {
@@ -61,6 +71,13 @@ impl Command {
             return Err(Error::unlocated(format!(
                 "no shell runs {name}, so `{word}` has no meaning in it; \
                  use a script, or `sh -c '...'`"
+            )));
+        }
+        if cfg!(unix) && args[0].contains('/') && starts_with_crlf(&args[0]).unwrap_or(false) {
+            return Err(Error::unlocated(format!(
+                "cannot run `{}`: its `#!` line ends with a carriage return; \
+                 save it with Unix line ends",
+                args[0]
             )));
         }
         Ok(Self { program: args.remove(0), args, timeout })
@@ -98,10 +115,13 @@ impl Command {
         let (mut child, start) = (command.spawn()?, Instant::now());
         while !is_interrupted() && self.timeout.is_none_or(|timeout| start.elapsed() < timeout) {
             if let Some(status) = child.wait_timeout(NAP)? {
+                kill_group(&child);
                 return Ok(End::Exited(status));
             }
         }
-        kill(&mut child)?;
+        kill_group(&child);
+        child.kill()?;
+        child.wait()?;
         Ok(if is_interrupted() { End::Interrupted } else { End::OutOfTime })
     }
 
@@ -143,16 +163,24 @@ pub fn exit_if_interrupted() {
     }
 }
 
-/// Ends all that the command started too: what loops forever is often run by a grandchild.
-fn kill(child: &mut Child) -> io::Result<ExitStatus> {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        // It fails only if they have all ended.
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+/// Ends all that the command started: what loops forever is often run by a grandchild.
+#[cfg(unix)]
+fn kill_group(child: &Child) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    // It fails only if they have all ended.
+    let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+}
+
+#[cfg(not(unix))]
+fn kill_group(_: &Child) {}
+
+/// Whether a script's `#!` line ends as on Windows. Unix then takes the `\r` for part of a name.
+fn starts_with_crlf(path: &str) -> io::Result<bool> {
+    let mut line = Vec::new();
+    if std::fs::metadata(path)?.is_file() {
+        io::BufReader::new(File::open(path)?.take(1024)).read_until(b'\n', &mut line)?;
     }
-    child.kill()?;
-    child.wait()
+    Ok(line.starts_with(b"#!") && line.ends_with(b"\r\n"))
 }
 
 fn contents(mut file: File) -> io::Result<String> {

@@ -42,6 +42,30 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The flags that select these rules and costs.
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        let mut add = |flag: &str, value: String| flags.extend([flag.into(), value]);
+        match (&self.costs, self.measure) {
+            (Some(CostSource::File(path)), _) => add("--cost", path.display().to_string()),
+            (Some(CostSource::Text { name, .. }), _) => add("--cost", name.clone()),
+            (None, Some(Measure::Count)) => add("--cost", "count".into()),
+            (None, Some(Measure::Latency)) => add("--cost", "latency".into()),
+            (None, None) => {}
+        }
+        for source in &self.rules {
+            match source {
+                RuleSource::Named(path) => add("--rules", path.display().to_string()),
+                RuleSource::Text { name, .. } => add("--rules", name.clone()),
+            }
+        }
+        self.disabled.iter().for_each(|rule| add("--disable-rule", rule.clone()));
+        flags.extend((!self.default_rules).then(|| "--no-default-rules".into()));
+        flags
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum RuleSource {
     /// A built-in pack, or else a file.

@@ -8,6 +8,9 @@ use std::io::{self, Write};
 /// The most bytes that a run may print, since one that never ends may print all the while.
 const PRINT_LIMIT: usize = 256 << 20;
 
+/// How far inexact rules may move a float: by this part of it, or else by this much.
+pub(crate) const TOLERANCE: (f64, f64) = (1e-4, 1e-9);
+
 /// A run that a correct optimizer must keep: one that ends or fails a check.
 pub(crate) struct Trace {
     printed: Vec<u8>,
@@ -48,8 +51,9 @@ impl Trace {
         [String::from_utf8_lossy(&self.printed).into()].into_iter().chain(results).collect()
     }
 
-    /// Holds the run of an optimized program against this one.
-    pub fn check(&self, after: Result<Self, Stop>) -> Result<(), Fault> {
+    /// Holds the run of an optimized program against this one. A fault that is only a change of
+    /// floats within [`TOLERANCE`] is given apart.
+    pub fn check(&self, after: Result<Self, Stop>) -> Result<Option<Fault>, Fault> {
         let after = after.map_err(|stop| match stop {
             Stop::Limit(..) => Fault::new(Kind::BlowUp, stop),
             Stop::CannotRun(_) => Fault::new(Kind::Error, stop),
@@ -68,10 +72,26 @@ impl Trace {
             (Ok(old), Ok(new)) if old != new => {
                 (Kind::WrongResult, format!("it returns {} for {}", list(new), list(old)))
             }
-            _ => return Ok(()),
+            _ => return Ok(None),
         };
-        Err(Fault::new(kind, what))
+        let is_rounding = kind == Kind::WrongResult && is_close(&self.output(), &after.output());
+        let fault = Fault::new(kind, what);
+        if is_rounding { Ok(Some(fault)) } else { Err(fault) }
     }
+}
+
+/// Whether two outputs differ in nothing but floats that are within [`TOLERANCE`].
+fn is_close(old: &str, new: &str) -> bool {
+    // A finite float is always printed with a point, and an integer never.
+    let float = |word: &str| word.parse::<f64>().ok().filter(|_| word.contains('.'));
+    let is_near = |(old, new): (f64, f64)| {
+        (old - new).abs() <= f64::max(TOLERANCE.0 * old.abs(), TOLERANCE.1)
+    };
+    let [old, new] = [old, new].map(|text| text.split_inclusive([' ', '\n']));
+    old.clone().count() == new.clone().count()
+        && old.zip(new).all(|(old, new)| {
+            old == new || float(old.trim_end()).zip(float(new.trim_end())).is_some_and(is_near)
+        })
 }
 
 /// The first lines in which two texts differ.

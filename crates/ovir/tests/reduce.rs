@@ -59,6 +59,19 @@ fn the_result_is_in_the_format_of_the_input_which_stays() {
 }
 
 #[test]
+fn the_extension_of_the_output_picks_its_format() {
+    let folder = folder();
+    assert_eq!(reduce(&folder, &["a.bril", "--test", "grep 'int = mul'", "-o", "a.ovir"]).0, 0);
+    assert!(read(&folder, "a.ovir").contains("core.mul"));
+}
+
+#[test]
+fn a_test_that_ignores_its_file_is_pointed_out() {
+    let (status, _, stderr) = reduce(&folder(), &["a.bril", "--test", "true"]);
+    assert!(status == 0 && stderr.contains("accepts even an empty file"), "{stderr}");
+}
+
+#[test]
 fn words_are_not_expanded() {
     let test = r#"sh -c 'test "$1" = "$(printf "\044HOME *")" && grep mul "$0"' {} "$HOME *""#;
     assert_reduced(&reduce(&folder(), &["a b.mlir", "--test", test]).1);
@@ -67,7 +80,10 @@ fn words_are_not_expanded() {
 #[test]
 fn a_test_that_cannot_start_the_search_is_explained() {
     let folder = folder();
+    fs::write(folder.path().join("crlf.sh"), "#!/bin/sh\r\nexit 0\r\n").unwrap();
     for (test, message) in [
+        ("./crlf.sh", "its `#!` line ends with a carriage return"),
+        ("sh -c 'echo oops >&2; false'", "exit status: 1\n  | oops"),
         ("false", "not interesting: the test must exit with 0, but ends with exit status: 1"),
         ("sh -c 'sleep 60'", "not interesting: the test runs out of time on it"),
         ("cmp 'a b.mlir'", "the test accepts it as it is written, but not as"),

@@ -15,6 +15,7 @@ use cranelift_entity::PrimaryMap;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, ModuleError};
 use ovir_ir::LibraryFn;
+use rustc_hash::FxHashMap;
 use std::alloc::{self, Layout};
 use std::io::{self, Write};
 use std::ops::Range;
@@ -96,6 +97,8 @@ pub enum Exit {
     Failed(usize),
     Output(io::Error),
     NoStack,
+    /// It freed what is not a live allocation.
+    BadFree,
 }
 
 /// Machine code, which is freed with this.
@@ -143,7 +146,7 @@ impl Executable {
         let (stack, _) = self.stack.insert((stack, size));
         image.words(Program::STACK_LIMIT)[0] = (stack.base().get() - size + reserve) as u64;
 
-        let mut heap = Heap { live: Vec::new(), budget };
+        let mut heap = Heap { live: FxHashMap::default(), budget };
         let body = |yielder: &Yielder<(), Exit>, ()| {
             let mut host = Host { yielder, heap: &mut heap, tables, out };
             image.words[0] = (&raw mut host).expose_provenance() as u64;
@@ -169,61 +172,49 @@ impl Drop for Executable {
     }
 }
 
-/// What stands before each allocation.
-#[repr(C, align(16))]
-struct Header {
-    /// Its place among the live ones.
-    index: usize,
-    /// Its size, this header included.
-    bytes: usize,
-}
-
 /// The allocations of one run, which end with it.
 struct Heap {
-    live: Vec<*mut Header>,
+    /// Kept apart from the memory itself, so that a second free reads nothing that is gone.
+    live: FxHashMap<*mut u8, Layout>,
     budget: usize,
 }
 
 impl Heap {
-    fn allocate(&mut self, bytes: usize, is_zeroed: bool) -> Option<*mut Header> {
-        let bytes = bytes.checked_add(size_of::<Header>())?;
-        let budget = self.budget.checked_sub(bytes)?;
-        let layout = Layout::from_size_align(bytes, align_of::<Header>()).ok()?;
+    const ALIGNMENT: usize = 16;
+
+    fn allocate(&mut self, bytes: usize, is_zeroed: bool) -> Option<*mut u8> {
+        let layout = Layout::from_size_align(bytes.max(1), Self::ALIGNMENT).ok()?;
+        let budget = self.budget.checked_sub(Self::charge(layout))?;
         self.live.try_reserve(1).ok()?;
-        // SAFETY: the size is not zero, and has room for the header.
-        unsafe {
-            let memory = if is_zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) };
-            let header = Some(memory.cast::<Header>()).filter(|header| !header.is_null())?;
-            header.write(Header { index: self.live.len(), bytes });
-            self.live.push(header);
-            self.budget = budget;
-            Some(header.add(1))
-        }
+        // SAFETY: the size is not zero.
+        let memory =
+            unsafe { if is_zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        let memory = Some(memory).filter(|memory| !memory.is_null())?;
+        self.live.insert(memory, layout);
+        self.budget = budget;
+        Some(memory)
     }
 
-    /// # Safety
-    ///
-    /// `header` must be live.
-    unsafe fn free(&mut self, header: *mut Header) {
-        // SAFETY: each live header is as `allocate` wrote it.
-        unsafe {
-            let Header { index, bytes } = header.read();
-            self.live.swap_remove(index);
-            if let Some(&moved) = self.live.get(index) {
-                (*moved).index = index;
-            }
-            self.budget += bytes;
-            let layout = Layout::from_size_align_unchecked(bytes, align_of::<Header>());
-            alloc::dealloc(header.cast(), layout);
-        }
+    /// Gives `None` unless `memory` is live.
+    fn free(&mut self, memory: *mut u8) -> Option<()> {
+        let (memory, layout) = self.live.remove_entry(&memory)?;
+        self.budget += Self::charge(layout);
+        // SAFETY: it was live, and this is its layout.
+        unsafe { alloc::dealloc(memory, layout) };
+        Some(())
+    }
+
+    /// What an allocation takes from the budget, its entry among the live ones included.
+    fn charge(layout: Layout) -> usize {
+        layout.size() + size_of::<(*mut u8, Layout)>()
     }
 }
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        while let Some(&last) = self.live.last() {
-            // SAFETY: it is live.
-            unsafe { self.free(last) }
+        for (memory, layout) in self.live.drain() {
+            // SAFETY: it was live, and this is its layout.
+            unsafe { alloc::dealloc(memory, layout) }
         }
     }
 }
@@ -237,16 +228,12 @@ pub struct Host<'a> {
 }
 
 pub extern "C" fn allocate(host: &mut Host, bytes: usize, is_zeroed: usize) -> *mut u8 {
-    host.heap.allocate(bytes, is_zeroed != 0).unwrap_or_default().cast()
+    host.heap.allocate(bytes, is_zeroed != 0).unwrap_or_default()
 }
 
-/// # Safety
-///
-/// `memory` must be null, or from [`allocate`] and not yet freed. Only the program can see to that.
-pub unsafe extern "C" fn free(host: &mut Host, memory: *mut u8) {
-    if !memory.is_null() {
-        // SAFETY: its header is just before it.
-        unsafe { host.heap.free(memory.cast::<Header>().sub(1)) }
+pub extern "C" fn free(host: &mut Host, memory: *mut u8) {
+    if !memory.is_null() && host.heap.free(memory).is_none() {
+        host.yielder.suspend(Exit::BadFree);
     }
 }
 

@@ -5,9 +5,11 @@
 
 use super::compile::{Compiler, Method, Parts};
 use super::run::{Case, Meter};
+use crate::command::is_interrupted;
 use crate::{Error, Format, Settings, Workbench};
 use indexmap::{IndexMap, IndexSet};
 use ovir_measure::{Ablation, Part};
+use ovir_rules::Rule;
 use ovir_saturate::{Observer, Reason, Run};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -25,12 +27,15 @@ impl Firings {
 
 impl Observer for Firings {
     fn observe(&self, run: &Run<'_>) {
-        let mut counts = self.counts();
         for union in &run.journal.unions {
             if let Reason::Rule(found) = &union.reason {
-                *counts.entry(run.rules[found.rule].family().into()).or_default() += 1;
+                self.replace(&run.rules[found.rule]);
             }
         }
+    }
+
+    fn replace(&self, rule: &Rule) {
+        *self.counts().entry(rule.family().into()).or_default() += 1;
     }
 }
 
@@ -55,6 +60,7 @@ pub(super) fn ablate(
     let loaded = bench.load_rules(&settings)?;
     let added = loaded.rules[loaded.first_added..].iter().map(|rule| rule.family().to_string());
     let added: IndexSet<_> = added.collect();
+    let is_inexact = method.is_inexact(bench)?;
 
     let firings = Arc::new(Firings::default());
     let watched = Settings { observer: Some(firings.clone()), ..settings.clone() };
@@ -74,7 +80,8 @@ pub(super) fn ablate(
         let rules = fired.into_iter().map(|(rule, count)| (Part::Rule(rule), Some(count)));
         passes.iter().map(|pass| (pass.clone(), None)).chain(rules).collect()
     };
-    let trials: Vec<Vec<_>> = cases.iter().map(parts_of).collect();
+    let trials: Vec<Vec<_>> =
+        cases.iter().take_while(|_| !is_interrupted()).map(parts_of).collect();
 
     let mut compilers = IndexMap::new();
     for (part, _) in trials.iter().flatten().filter(|(_, fired)| *fired != Some(0)) {
@@ -84,12 +91,12 @@ pub(super) fn ablate(
     }
     meter.start("ablating", trials.iter().map(Vec::len).sum());
     cases.par_iter_mut().zip(trials).with_max_len(1).for_each(|(case, trials)| {
-        for (part, fired) in trials {
+        for (part, fired) in trials.into_iter().take_while(|_| !is_interrupted()) {
             let Case { judge, records, .. } = case;
             let score = match fired {
                 Some(0) => records[column].score.clone(),
                 _ => match compilers[&part].compile(bench, &judge.program, format, false) {
-                    Ok(compiled) => judge.score(bench, &compiled.text),
+                    Ok(compiled) => judge.score(bench, &compiled.text, is_inexact),
                     Err(score) => score,
                 },
             };

@@ -98,7 +98,7 @@ impl Case {
         let samples = interleave(&mut natives, repeats, |native| {
             let (jit, args) = native.as_mut().map_err(|score| score.clone())?;
             let start = Instant::now();
-            jit.run(args, limits, &mut std::io::sink()).map_err(in_native_code)?;
+            jit.run_trusted(args, limits, &mut std::io::sink()).map_err(in_native_code)?;
             Ok((start.elapsed(), ()))
         });
         for (records, samples) in sharers.into_values().zip(samples) {
@@ -127,8 +127,11 @@ fn native(
     let args = program.parse_args(&judge.program.args).map_err(untimed)?;
     let mut jit = Jit::new(&program, JitOptions::default()).map_err(untimed)?;
     let expected = judge.trace().expect("the source ran, since its result did");
-    expected.check(Trace::of(|out| jit.run(&args, limits, out))).map_err(in_native_code)?;
-    Ok((jit, args))
+    let trace = Trace::of(|out| jit.run_trusted(&args, limits, out));
+    match expected.check(trace).map_err(in_native_code)? {
+        Some(rounding) if !judge.is_rounded(text) => Err(in_native_code(rounding)),
+        _ => Ok((jit, args)),
+    }
 }
 
 fn in_native_code(fault: impl std::fmt::Display) -> Score {

@@ -1,8 +1,8 @@
 //! What a benchmark compares, and how each of those turns a program into text.
 
 use super::input::Program;
-use crate::command::{Command, End, Output};
-use crate::fuzz::{Fault, Kind};
+use crate::command::Command;
+use crate::fuzz::{Fault, Kind, filter, try_out};
 use crate::{Error, Format, RuleSource, Settings, Workbench};
 use ovir_measure::Score;
 use ovir_pass::{Manager, Pipeline, Report};
@@ -86,8 +86,18 @@ impl Method {
             Self::Pipeline { text, settings, .. } => {
                 Compiler::Pipeline(bench.pipeline(text, settings, to)?)
             }
-            Self::Command(command) => Compiler::Command(command.clone()),
+            Self::Command(command) => {
+                try_out(command, to)?;
+                Compiler::Command(command.clone())
+            }
         })
+    }
+
+    /// Whether it has rules that may change how floats are rounded.
+    pub(super) fn is_inexact(&self, bench: &mut Workbench) -> Result<bool, Error> {
+        let Self::Pipeline { settings, .. } = self else { return Ok(false) };
+        let rules = bench.rules(&Settings { unchecked: true, ..settings.clone() })?;
+        Ok(rules.iter().any(|rule| rule.is_inexact))
     }
 }
 
@@ -141,24 +151,6 @@ impl Compiler {
             }
         };
         Fault::catch(|| Ok(compile())).map_err(Score::wrong)?
-    }
-}
-
-/// What `command` makes of `text`.
-fn filter(command: &Command, text: &str) -> Result<String, Fault> {
-    let Output { end, stdout, stderr } =
-        command.output(text).map_err(|why| Fault::new(Kind::Error, why))?;
-    match end {
-        _ if end.is_success() => Ok(stdout),
-        End::Exited(status) => {
-            let first = stderr.lines().next().map(|line| format!(", after {line:?}"));
-            let message = format!("it ended with {status}{}", first.unwrap_or_default());
-            Err(Fault::new(Kind::Crash, message))
-        }
-        End::OutOfTime | End::Interrupted => {
-            let time = command.timeout.unwrap_or_default();
-            Err(Fault::new(Kind::Timeout, format!("it was still running after {time:?}")))
-        }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use super::input::Program;
 use crate::fuzz::{Fault, Kind};
-use crate::trace::{Trace, first_difference};
+use crate::trace::{TOLERANCE, Trace, first_difference};
 use crate::{Format, Workbench};
 use ovir_interp::{Limits, Stop};
 use ovir_ir::{Function, Meaning, Module, attr};
@@ -22,8 +22,11 @@ pub(super) struct Judge {
     /// The run of the source with the limits for a result, or the score that every result starts from.
     reference: Result<(Trace, Limits), Score>,
     /// Many pipelines give one text, which is run only once.
-    known: HashMap<String, Score>,
+    known: HashMap<String, Verdict>,
 }
+
+/// A score, and how the floats differ if that is all that does.
+type Verdict = (Score, Option<Fault>);
 
 impl Judge {
     /// Runs the source.
@@ -32,12 +35,21 @@ impl Judge {
         Self { program, format, reference, known: HashMap::new() }
     }
 
-    pub fn score(&mut self, bench: &Workbench, text: &str) -> Score {
+    /// A change of rounding is wrong, unless what made the text `is_inexact`.
+    pub fn score(&mut self, bench: &Workbench, text: &str, is_inexact: bool) -> Score {
         if !self.known.contains_key(text) {
-            let score = Fault::catch(|| self.examine(bench, text)).unwrap_or_else(Score::wrong);
-            self.known.insert(text.into(), score);
+            let verdict = Fault::catch(|| self.examine(bench, text));
+            self.known.insert(text.into(), verdict.unwrap_or_else(|it| (Score::wrong(it), None)));
         }
-        self.known[text].clone()
+        match &self.known[text] {
+            (_, Some(rounding)) if !is_inexact => Score::wrong(rounding),
+            (score, _) => score.clone(),
+        }
+    }
+
+    /// Whether the floats of a text that has been scored differ from the source's.
+    pub fn is_rounded(&self, text: &str) -> bool {
+        self.known[text].1.is_some()
     }
 
     pub fn read_back(&self, bench: &Workbench, text: &str) -> Result<Module, Fault> {
@@ -51,18 +63,20 @@ impl Judge {
         self.reference.as_ref().ok().map(|(trace, _)| trace)
     }
 
-    fn examine(&self, bench: &Workbench, text: &str) -> Result<Score, Fault> {
+    fn examine(&self, bench: &Workbench, text: &str) -> Result<Verdict, Fault> {
         let module = self.read_back(bench, text)?;
         let static_ops = Some(module.functions.iter().map(static_ops).sum());
         let (expected, limits) = match &self.reference {
             Ok(reference) => reference,
-            Err(score) if score.is_wrong() => return Ok(score.clone()),
-            Err(score) => return Ok(Score { static_ops, ..score.clone() }),
+            Err(score) if score.is_wrong() => return Ok((score.clone(), None)),
+            Err(score) => return Ok((Score { static_ops, ..score.clone() }, None)),
         };
         let (trace, dynamic_ops) = interpret(bench, module, &self.program.args, limits);
-        expected.check(trace)?;
+        let rounding = expected.check(trace)?;
         let note = expected.end.as_ref().err().map(|why| format!("as in the source, {why}"));
-        Ok(Score { correct: Some(true), note, static_ops, dynamic_ops })
+        let within = |_| format!("floats differ, within a tolerance of {:e}", TOLERANCE.0);
+        let note = note.or(rounding.as_ref().map(within));
+        Ok((Score { correct: Some(true), note, static_ops, dynamic_ops }, rounding))
     }
 }
 

@@ -1,10 +1,10 @@
 //! The order of a benchmark's phases.
 
 use super::ablate::ablate;
-use super::compile::{Compiler, Contender, Method};
+use super::compile::{Compiler, Contender};
 use super::input::Input;
 use super::judge::Judge;
-use crate::command::exit_if_interrupted;
+use crate::command::is_interrupted;
 use crate::fuzz::Shard;
 use crate::{Error, Format, Workbench};
 use indexmap::IndexMap;
@@ -26,6 +26,8 @@ pub struct Benchmark {
     pub repeats: usize,
     /// Those of a source's run.
     pub limits: Limits,
+    /// What each record says of all this, so that unlike runs are not merged.
+    pub description: String,
 }
 
 /// How far a phase has come.
@@ -55,7 +57,6 @@ impl Meter<'_> {
     }
 
     fn change(&self, change: impl FnOnce(&mut Progress)) {
-        exit_if_interrupted();
         let mut progress = self.progress.lock().expect("no listener panics");
         change(&mut progress);
         (self.listen)(&progress);
@@ -78,12 +79,14 @@ impl Default for Benchmark {
             shard: Shard { number: 1, count: 1 },
             repeats: 10,
             limits: Limits { steps: 5_000_000_000, ..Limits::default() },
+            description: String::new(),
         }
     }
 }
 
 impl Benchmark {
     /// An error is one of the input, or a false rule. What goes wrong later is in the results.
+    /// After an [interrupt](crate::command::watch_for_interrupt) they hold what was finished.
     pub fn run(
         &self,
         bench: &mut Workbench,
@@ -120,23 +123,35 @@ impl Benchmark {
             }
         }
 
+        let is_inexact = self.contenders.iter().map(|it| it.method.is_inexact(bench));
+        let is_inexact = is_inexact.collect::<Result<Vec<_>, _>>()?;
         meter.start("checking", programs.len());
-        let cases = programs.into_par_iter().with_max_len(1).map(|(records, program, format)| {
+        let programs = programs.into_par_iter().with_max_len(1).filter(|_| !is_interrupted());
+        let cases = programs.map(|(records, program, format)| {
             let judge = Judge::new(bench, program, format, self.limits);
-            let case = Case::new(bench, judge, records, &compilers[&format]);
+            let case = Case::new(bench, judge, records, &compilers[&format], &is_inexact);
             meter.step(case.judge.program.source.name());
             case
         });
-        let mut cases: Vec<_> = cases.collect();
+        // An interrupt ends a command, which must not be held against it.
+        let mut cases: Vec<_> = cases.filter(|_| !is_interrupted()).collect();
         for method in self.contenders.iter().map(|contender| &contender.method).enumerate() {
             compilers.keys().try_for_each(|&to| ablate(bench, method, to, &mut cases, &meter))?;
+            if is_interrupted() {
+                // A part that has not been tried would look worthless.
+                cases.iter_mut().for_each(|case| case.records[method.0].without.clear());
+            }
         }
         if self.repeats > 0 {
             meter.start("timing", cases.len());
             crate::thread_pool(1)?.install(|| {
-                for case in &mut cases {
+                for case in cases.iter_mut().take_while(|_| !is_interrupted()) {
+                    let untimed = case.records.clone();
                     case.time_compilers(bench, &compilers[&case.judge.format], self.repeats);
                     case.time_results(bench, &self.limits, self.repeats);
+                    if is_interrupted() {
+                        case.records = untimed;
+                    }
                     meter.step(case.judge.program.source.name());
                 }
             });
@@ -144,20 +159,14 @@ impl Benchmark {
 
         let mut results = Results::default();
         for record in cases.into_iter().flat_map(|case| case.records).chain(unread) {
-            results.add(record).map_err(|repeat| Error::unlocated(repeat.to_string()))?;
+            results.add(record).map_err(|why| Error::unlocated(why.to_string()))?;
         }
         results.sort();
         Ok(results)
     }
 
     fn compilers(&self, bench: &mut Workbench, format: Format) -> Result<Vec<Compiler>, Error> {
-        let compiler = |Contender { method, .. }: &Contender| {
-            if let Method::Command(command) = method {
-                command.output("")?;
-            }
-            method.compiler(bench, format)
-        };
-        self.contenders.iter().map(compiler).collect()
+        self.contenders.iter().map(|contender| contender.method.compiler(bench, format)).collect()
     }
 
     /// One for each contender, with nothing measured yet.
@@ -165,6 +174,7 @@ impl Benchmark {
         let record = |contender: &Contender| Record {
             program: input.name.clone(),
             pipeline: contender.name.clone(),
+            settings: self.description.clone(),
             place: [place, self.inputs.len()],
             ..Record::default()
         };
@@ -178,16 +188,17 @@ impl Case {
         mut judge: Judge,
         mut records: Vec<Record>,
         compilers: &[Compiler],
+        is_inexact: &[bool],
     ) -> Self {
-        let text = |(record, compiler): (&mut Record, &Compiler)| {
+        let text = |((record, compiler), &is_inexact): ((&mut Record, &Compiler), &bool)| {
             record.args.clone_from(&judge.program.args);
             let compiled = compiler.compile(bench, &judge.program, judge.format, true);
             let compiled = compiled.map_err(|score| record.score = score).ok()?;
-            record.score = judge.score(bench, &compiled.text);
+            record.score = judge.score(bench, &compiled.text, is_inexact);
             record.enodes = compiled.enodes().filter(|_| !record.score.is_wrong());
             Some(compiled.text)
         };
-        let texts = records.iter_mut().zip(compilers).map(text).collect();
+        let texts = records.iter_mut().zip(compilers).zip(is_inexact).map(text).collect();
         Self { judge, records, texts }
     }
 }

@@ -61,13 +61,20 @@ impl Bench {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
         let benchmark = self.benchmark()?;
         let baseline = self.report.baseline(bench)?;
+        self.report.check_page()?;
+        command::watch_for_interrupt()?;
         let show = |Progress { phase, done, total, program }: &Progress| {
             let name = program.rsplit(std::path::is_separator).next().unwrap_or_default();
             output::status(&format!("{phase} {done}/{total} {:.50}", printable(name)));
         };
         let results = without_panic_messages(|| benchmark.run(bench, show));
         output::status("");
-        self.report.conclude_bench(&results?, baseline.as_ref())
+        let verdict = self.report.conclude_bench(&results?, baseline.as_ref());
+        if command::is_interrupted() {
+            output::note("warning: the run was interrupted, and these are the finished results");
+        }
+        command::exit_if_interrupted();
+        verdict
     }
 
     fn benchmark(&self) -> Result<Benchmark, Error> {
@@ -75,7 +82,6 @@ impl Bench {
         let contenders = self.contenders()?;
         let mut format = self.emit;
         if contenders.iter().any(|it| matches!(it.method, Method::Command(_))) {
-            command::watch_for_interrupt()?;
             // A command reads one format, which is not Ovir's own. The last wins a tie.
             let count = |format: &Format| inputs.iter().filter(|it| it.format == *format).count();
             let commonest =
@@ -84,7 +90,27 @@ impl Bench {
         }
         let repeats = if self.no_time { 0 } else { self.repeats.into() };
         let limits = ovir_interp::Limits { steps: self.max_steps, ..Default::default() };
-        Ok(Benchmark { inputs, contenders, format, shard: self.shard, repeats, limits })
+        let (shard, description) = (self.shard, self.description());
+        Ok(Benchmark { inputs, contenders, format, shard, repeats, limits, description })
+    }
+
+    /// The flags that all shards of a run share.
+    fn description(&self) -> String {
+        let mut flags = Vec::new();
+        let mut add = |flag: &str, value: String| flags.extend([flag.into(), value]);
+        for entrant in &self.lineup.0 {
+            match entrant {
+                Entrant::Pipeline(text) => add("-p", text.clone()),
+                Entrant::Command(text) => add("--against", text.clone()),
+            }
+        }
+        self.tried.iter().for_each(|path| add("--try", path.display().to_string()));
+        self.emit.inspect(|&format| add("--emit", crate::fuzz::format_name(format)));
+        add("--max-steps", self.max_steps.to_string());
+        flags.extend(self.cost.added_to(self.rules.settings()).flags());
+        flags.extend(self.ablate.then(|| "--ablate".into()));
+        flags.extend(self.no_time.then(|| "--no-time".into()));
+        command::quoted(&flags)
     }
 
     fn contenders(&self) -> Result<Vec<Contender>, Error> {

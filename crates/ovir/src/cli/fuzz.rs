@@ -71,14 +71,15 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Fuzz {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
         let mut campaign = self.campaign()?;
-        if self.against.is_some() {
-            command::watch_for_interrupt()?;
-        }
+        command::watch_for_interrupt()?;
         // The programs may use ops that the rules define.
         bench.rules(&crate::Settings { unchecked: true, ..campaign.settings.clone() })?;
         if let Some(file) = &self.file {
             return self.replay(bench, campaign, file);
         }
+        // The folder itself is made only for a finding.
+        let existing = self.out.ancestors().find(|path| path.exists());
+        output::check_folder(existing.unwrap_or(".".as_ref()), &self.out)?;
         if let Some(folder) = &self.mutate {
             campaign.corpus = read_folder(bench, folder)?;
         }
@@ -136,22 +137,28 @@ impl Fuzz {
 
     fn replay(&self, bench: &mut Workbench, campaign: Campaign, file: &Path) -> Result<(), Error> {
         let (start, module) = (Instant::now(), read(bench, file)?);
-        let fault = campaign.replay(bench, &module)?;
+        let settings = campaign.description();
+        let verdict = campaign.replay(bench, &module)?;
         command::exit_if_interrupted();
+        let (gap, fault) = (verdict.clone().ok().flatten(), verdict.err());
+        let wholeness = gap.as_ref().map_or(Ok(()), |gap| Err(Error::unlocated(gap.to_string())));
         if !self.json {
+            wholeness?;
             return fault.map(finding).map_or_else(|| output::to_stdout("findings: 0\n"), Err);
         }
         let (file, ops) = (file.display().to_string(), crate::fuzz::size(&module));
         let command = command::quoted(&std::env::args_os().map(lossy).collect::<Vec<_>>());
         let findings = fault.map(|fault| Finding { fault, file, ops, command, duplicates: 0 });
-        let summary = Summary {
+        let mut summary = Summary {
             programs: 1,
+            settings,
             mean_ops: ops as f64,
             seconds: start.elapsed().as_secs_f64(),
             findings: findings.into_iter().collect(),
             ..Summary::default()
         };
-        conclude(&summary, true)
+        summary.add_verdict(gap.as_ref());
+        conclude(&summary, true).and(wholeness)
     }
 }
 
@@ -162,6 +169,11 @@ fn lossy(word: std::ffi::OsString) -> String {
 /// Writes the result, and fails if it has findings.
 pub fn conclude(summary: &Summary, json: bool) -> Result<(), Error> {
     output::to_stdout(&if json { summary.to_json() + "\n" } else { summary.to_string() })?;
+    if summary.ran == 0 && summary.programs > 1 {
+        output::note(
+            "warning: no program was run both before and after, so no result was compared",
+        );
+    }
     if summary.findings.is_empty() {
         return Ok(());
     }

@@ -18,6 +18,7 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(&self, bench: &mut Workbench) -> Result<(), Error> {
+        self.report.check_page()?;
         match Saved::read(bench, &self.results)? {
             Saved::Fuzz(summary) => {
                 warn_of_missing_shards(&summary);

@@ -52,14 +52,21 @@ pub fn to_path(path: &Path, text: &str) -> Result<(), Error> {
     if path == Path::new("-") {
         return to_stdout(text);
     }
-    replace(path, text).map_err(|error| {
-        // The error's own text would name the temporary file.
-        let why = match error.kind() {
-            io::ErrorKind::NotFound => "its folder does not exist".into(),
-            kind => kind.to_string(),
-        };
-        Error::unlocated(format!("cannot write {}: {why}", path.display()))
-    })
+    replace(path, text).map_err(|error| unwritable(path, &error))
+}
+
+/// Fails, before long work, unless a file can be made in `folder` on the way to `path`.
+pub fn check_folder(folder: &Path, path: &Path) -> Result<(), Error> {
+    tempfile::tempfile_in(Path::new(".").join(folder)).map(drop).map_err(|it| unwritable(path, &it))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    // The error's own text would name the temporary file.
+    let why = match error.kind() {
+        io::ErrorKind::NotFound => "its folder does not exist".into(),
+        kind => kind.to_string(),
+    };
+    Error::unlocated(format!("cannot write {}: {why}", path.display()))
 }
 
 /// Writes beside the file and renames, so that it holds either its old text or all of the new.

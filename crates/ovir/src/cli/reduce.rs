@@ -33,7 +33,7 @@ pub struct Reduce {
     /// Without --test, picks the arguments on which `main` is run, as in `ovir fuzz`
     #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "test")]
     seed: u64,
-    /// Where to keep the smallest program so far, in the input's format
+    /// Where to keep the smallest program so far, in its extension's format or else the input's
     #[arg(short = 'o', long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
     /// The input's format [default: its extension's, else mlir]
@@ -46,8 +46,10 @@ pub struct Reduce {
 /// One run of the command.
 struct Job<'a> {
     flags: &'a Reduce,
+    /// That of the input, and of what is tested.
     format: Format,
-    /// The text of the smallest interesting program so far.
+    output_format: Format,
+    /// The smallest interesting program so far, in the output's format.
     best: String,
     /// How many ops the input and that program have.
     op_counts: [usize; 2],
@@ -62,10 +64,12 @@ impl Reduce {
         let source = bench.load(&self.file)?;
         let module = bench.read(&source, format)?;
         watch_for_interrupt()?;
+        let output_format = Format::of(&self.output).unwrap_or(format);
         let mut job = Job {
             flags: self,
             format,
-            best: bench.write(module.clone(), format, PrintOptions::default())?,
+            output_format,
+            best: bench.write(module.clone(), output_format, PrintOptions::default())?,
             op_counts: [module.op_count(); 2],
             tests: 0,
         };
@@ -92,12 +96,19 @@ impl Job<'_> {
             None => Path::new("input").with_extension(extension(self.format)),
         };
         let mut script = Script::new(command, name.as_os_str(), self.flags.timeout)?;
-        let start = Instant::now();
-        let why = match script.run(&self.best)? {
+        let text = bench.write(module.clone(), self.format, PrintOptions::default())?;
+        let (start, first) = (Instant::now(), script.output(&text)?);
+        let why = match first.end {
             End::Interrupted => return Ok(()),
             end if end.is_success() => {
                 let patience = (start.elapsed() * PATIENCE.0).max(PATIENCE.1);
                 script.command.timeout.get_or_insert(patience);
+                if script.run("")?.is_success() {
+                    output::note(
+                        "warning: the test accepts even an empty file, so little will be left; \
+                         does it read the file that it is given?",
+                    );
+                }
                 return self.search(bench, module, |_, text| script.run(text).map(End::is_success));
             }
             End::OutOfTime => "the test runs out of time on it".into(),
@@ -106,24 +117,25 @@ impl Job<'_> {
             }
             End::Exited(status) => format!("the test must exit with 0, but ends with {status}"),
         };
-        Err(Error::unlocated(format!("the input is not interesting: {why}")))
+        Err(Error::unlocated(format!("the input is not interesting: {why}{}", first.complaint())))
     }
 
     fn by_pipeline(&mut self, bench: &mut Workbench, module: Module) -> Result<(), Error> {
         let (Reduce { optimize, seed, .. }, format) = (self.flags, self.format);
         let pipeline = Optimizer::Pipeline(optimize.text());
         let mut oracle = Oracle::new(bench, pipeline, &optimize.settings(), format)?;
-        let mut judge = |bench: &Workbench, module: &Module| {
-            oracle.judge(bench, module, *seed, Effort::Thorough).err()
-        };
-        let Some(mut fault) = judge(bench, &module) else {
-            let why = format!("`{}` does nothing wrong with it", optimize.text());
+        let Err(mut fault) = oracle.judge(bench, &module, *seed, Effort::Thorough) else {
+            let why = match oracle.gap {
+                Some(gap) => gap.to_string(),
+                None => format!("`{}` does nothing wrong with it", optimize.text()),
+            };
             return Err(Error::unlocated(format!("the input is not interesting: {why}")));
         };
         self.search(bench, module, |bench, text| {
             // It is the text that is kept, and writing it may have lowered or expanded an op.
             let module = bench.read_text("<candidate>", text, format).ok();
-            let found = module.and_then(|module| judge(bench, &module));
+            let found =
+                module.and_then(|it| oracle.judge(bench, &it, *seed, Effort::Thorough).err());
             Ok(found.filter(|found| found.is_like(&fault)).map(|found| fault = found).is_some())
         })?;
         output::note(fault);
@@ -143,14 +155,15 @@ impl Job<'_> {
         let save = |text: &str| if is_file { output::to_path(out, text) } else { Ok(()) };
         save(&self.best)?;
         let mut step = |candidate: &Module| {
-            let Ok(text) = bench.write(candidate.clone(), self.format, PrintOptions::default())
-            else {
-                return Ok(false);
-            };
+            let write = |to| bench.write(candidate.clone(), to, PrintOptions::default()).ok();
+            let Some(text) = write(self.format) else { return Ok(false) };
+            let is_converted = self.output_format != self.format;
+            let kept = if is_converted { write(self.output_format) } else { Some(text.clone()) };
+            let Some(kept) = kept else { return Ok(false) };
             let is_interesting = test(bench, &text)?;
             self.tests += 1;
             if is_interesting {
-                (self.best, self.op_counts[1]) = (text, candidate.op_count());
+                (self.best, self.op_counts[1]) = (kept, candidate.op_count());
                 save(&self.best)?;
             }
             output::status(&format!("{} ops after {} tests", self.op_counts[1], self.tests));

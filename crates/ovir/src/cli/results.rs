@@ -89,24 +89,28 @@ impl Saved {
         match (format, total.get_or_insert(start)) {
             (Record::FORMAT, Self::Bench(results)) => {
                 let record = serde_json::from_value(json).map_err(|why| why.to_string())?;
-                results.add(record).map_err(|repeat| repeat.to_string())
+                results.add(record).map_err(|conflict| conflict.to_string())
             }
-            (Summary::FORMAT, Self::Fuzz(total)) => {
-                let part = Summary::from_json(line)?;
-                if let Some((seed, shard)) = part.shards.iter().find(|it| total.shards.contains(it))
-                {
-                    let (number, count) = (shard.number, shard.count);
-                    return Err(format!("shard {number}/{count} of seed {seed} is given twice"));
-                }
-                total.merge(part);
-                Ok(())
-            }
+            (Summary::FORMAT, Self::Fuzz(total)) => total.merge(Summary::from_json(line)?),
             _ => Err("the results of `ovir bench` and of `ovir fuzz` do not mix".into()),
         }
     }
 }
 
 impl ReportFlags {
+    /// Fails if the page has no place to go.
+    pub fn check_page(&self) -> Result<(), Error> {
+        match &self.html {
+            Some(path) if path.is_dir() => {
+                Err(Error::unlocated(format!("cannot write {}: it is a folder", path.display())))
+            }
+            Some(path) if !path.exists() && path.as_os_str() != "-" => {
+                output::check_folder(path.parent().unwrap_or(path), path)
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn baseline(&self, bench: &mut Workbench) -> Result<Option<Results>, Error> {
         let Some(path) = &self.baseline else { return Ok(None) };
         let Saved::Bench(results) = Saved::read(bench, std::slice::from_ref(path))? else {
@@ -135,13 +139,16 @@ impl ReportFlags {
         }
         self.write_page(|| results.page(comparison.as_ref()))?;
         if results.programs().len() == 0 {
-            output::note("warning: this shard has no program");
+            output::note("warning: this run has no program");
         } else if baseline.is_some() && comparison.is_none() {
             let why = "the baseline has none of these programs, with these arguments and pipelines";
             return Err(Error::unlocated(why));
         }
         let message = match (results.wrong_count(), comparison.map_or(0, |it| it.regressions.len()))
         {
+            (0, 0) if is_void(results) => {
+                return Err(Error::unlocated("every program was skipped, so nothing was measured"));
+            }
             (0, 0) => return Ok(()),
             (0, 1) => "there is a regression".into(),
             (0, count) => format!("there are {count} regressions"),
@@ -162,4 +169,10 @@ impl ReportFlags {
     fn write_page(&self, page: impl FnOnce() -> String) -> Result<(), Error> {
         self.html.as_ref().map_or(Ok(()), |path| output::to_path(path, &page()))
     }
+}
+
+/// Whether this is a whole run, and not one shard, that learnt nothing.
+fn is_void(results: &Results) -> bool {
+    let is_whole = results.programs().len() > 0 && results.shortfall().is_none();
+    is_whole && results.records().all(|record| record.score.is_skipped())
 }

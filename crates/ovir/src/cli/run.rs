@@ -109,8 +109,9 @@ impl Run {
         let program = bench.native(module, &self.entry).map_err(Stop::CannotRun)?;
         let args = program.parse_args(&self.args).map_err(Stop::CannotRun)?;
         let options = JitOptions { optimize: self.cranelift_opt };
-        let results =
-            Jit::new(&program, options).map_err(Stop::CannotRun)?.run(&args, limits, out)?;
+        let results = Jit::new(&program, options)
+            .map_err(Stop::CannotRun)?
+            .run_trusted(&args, limits, out)?;
         Ok(Outcome { results, executed: 0 })
     }
 

@@ -22,6 +22,8 @@ const OP_ALLOWANCE: usize = 10_000;
 pub struct Behaviour {
     runs: Vec<Run>,
     ops: usize,
+    /// Why there are no runs, if there are none.
+    pub(super) obstacle: Option<String>,
 }
 
 struct Run {
@@ -37,6 +39,7 @@ impl Behaviour {
     /// Runs a verified module on `count` inputs, of which a greater count has the same first ones.
     pub fn of(bench: &Workbench, module: &Module, seed: u64, count: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
+        let mut obstacle = String::from("`@main` takes more than numbers");
         let runs = with_main(bench, module, |main| {
             let (params, mut may_be_long) = (main.params(), true);
             let run = |_| {
@@ -52,11 +55,12 @@ impl Behaviour {
                     run = within(SOURCE.steps);
                     may_be_long = !matches!(run, Err(Stop::Limit(..)));
                 }
-                run.ok()
+                run.map_err(|stop| obstacle = stop.to_string()).ok()
             };
             (0..if params.is_empty() { 1 } else { count }).filter_map(run).collect()
         });
-        Self { runs: runs.unwrap_or_default(), ops: module.op_count() }
+        let runs: Vec<_> = runs.map_err(|why| obstacle = why.message).unwrap_or_default();
+        Self { obstacle: runs.is_empty().then_some(obstacle), runs, ops: module.op_count() }
     }
 
     /// Whether no run had a meaning, so that any valid module keeps it.
@@ -91,7 +95,7 @@ impl Behaviour {
         }
         let jit = bench.native(module.clone(), "main").and_then(|it| Jit::new(&it, options));
         let mut jit = jit.map_err(|why| Fault::new(Kind::Error, why))?;
-        self.check_runs(&mut |args, limits, out| jit.run(args, limits, out))
+        self.check_runs(&mut |args, limits, out| jit.run_trusted(args, limits, out))
     }
 
     fn check_runs(&self, main: &mut impl Engine) -> Result<(), Fault> {

@@ -4,17 +4,19 @@
 //! size and their faults are taken up in order, so the findings are the same at any thread count.
 //! A rule that is found false is left out from then on, or it would hide every other fault.
 
-use super::{Effort, Fault, Finding, Optimizer, Oracle, Shard, Summary};
+use super::{Effort, Fault, Finding, Gap, Optimizer, Oracle, Shard, Summary};
 use crate::command::is_interrupted;
 use crate::{Error, Format, Settings, Workbench};
 use fastrand::Rng;
 use ovir_fuzzer::{Generator, Profile};
 use ovir_ir::Module;
 use ovir_rules::Rule;
+use ovir_saturate::{Observer, Run};
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// The first batch is small, so that a gross fault shows at once. Each is twice the last.
@@ -56,6 +58,19 @@ struct Trial {
     ops: usize,
     fired: std::collections::BTreeMap<String, u64>,
     fault: Option<Fault>,
+    gap: Option<Gap>,
+}
+
+/// Hears whether a pipeline asks for the growing rules.
+#[derive(Default)]
+struct Growth(AtomicBool);
+
+impl Observer for Growth {
+    fn grow(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    fn observe(&self, _: &Run<'_>) {}
 }
 
 impl Default for Campaign {
@@ -85,7 +100,8 @@ impl Campaign {
     ) -> Result<Summary, Error> {
         let start = Instant::now();
         let (generator, rules) = self.prepare(bench)?;
-        let mut summary = Summary { shards: vec![(self.seed, self.shard)], ..Summary::default() };
+        let (settings, shards) = (self.description(), vec![(self.seed, self.shard)]);
+        let mut summary = Summary { settings, shards, ..Summary::default() };
         if !matches!(self.optimizer, Optimizer::External(_)) {
             summary.rules.extend(rules.iter().map(|rule| (rule.family().into(), 0)));
         }
@@ -99,6 +115,7 @@ impl Campaign {
             batch = LARGEST_BATCH.min(2 * batch);
             for trial in self.try_all(bench, &generator, &mut oracles, turns, start) {
                 summary.add_programs(1, trial.ops as f64);
+                summary.add_verdict(trial.gap.as_ref());
                 summary.add_firings(trial.fired);
                 let Some(fault) = trial.fault else { continue };
                 if let Some(known) = summary.finding_like(&fault) {
@@ -133,37 +150,47 @@ impl Campaign {
         Ok(Summary { seconds: start.elapsed().as_secs_f64(), ..summary })
     }
 
-    /// Judges one program as it stands, as a finding's command does.
+    /// Judges one program as it stands, as a finding's command does. If it finds no fault, it
+    /// gives what kept the verdict from being whole.
     pub fn replay(
         mut self,
         bench: &mut Workbench,
         module: &Module,
-    ) -> Result<Option<Fault>, Error> {
+    ) -> Result<Result<Option<Gap>, Fault>, Error> {
         let (_, rules) = self.prepare(bench)?;
         let mut oracle = self.oracle(bench)?;
-        let fault = oracle.judge(bench, module, self.seed, Effort::Thorough).err();
-        Ok(fault.map(|fault| super::triage::with_rule(fault, &oracle, &rules)))
+        Ok(match oracle.judge(bench, module, self.seed, Effort::Thorough) {
+            Ok(()) => Ok(oracle.gap),
+            Err(fault) => Err(super::triage::with_rule(fault, &oracle, &rules)),
+        })
     }
 
     /// Gives the generator and the rules under test. Those of the user are tested just this once.
     fn prepare(&mut self, bench: &mut Workbench) -> Result<(Generator, Vec<Rule>), Error> {
+        if self.format == Format::Llvm {
+            return Err(Error::unlocated("cannot fuzz LLVM IR, as Ovir does not read it back"));
+        }
         if let Optimizer::External(command) = &self.optimizer {
-            command.output("")?;
+            super::try_out(command, self.format)?;
         }
         let loaded = bench.load_rules(&self.settings)?;
         self.settings.unchecked = true;
         let own = loaded.rules.len() - loaded.first_own;
         let is_growing = match &self.optimizer {
-            Optimizer::Pipeline(text) => text.contains("O3") || text.contains("growing"),
+            Optimizer::Pipeline(text) => {
+                let growth = Arc::new(Growth::default());
+                let settings = Settings { observer: Some(growth.clone()), ..self.settings.clone() };
+                bench.pipeline(text, &settings, self.format)?;
+                growth.0.load(Ordering::Relaxed)
+            }
             _ => true,
         };
         let growing = loaded.growing.into_iter().filter(|_| is_growing);
         let mut rules: Vec<_> = growing.chain(loaded.rules).collect();
         let generator = Generator::new(bench.registry(), rules.clone(), profile(self.format));
         let generator = generator.favouring(if own > 0 { own } else { rules.len() });
-        // Such a rule is meant to change results.
-        let inexact = rules.extract_if(.., |rule| rule.is_inexact);
-        self.settings.disabled.extend(inexact.map(|rule| rule.name));
+        // The oracle leaves these out.
+        rules.retain(|rule| !rule.is_inexact);
         Ok((generator.with_arguments(), rules))
     }
 
@@ -208,7 +235,13 @@ impl Campaign {
                 let (seed, module) = self.program(generator, turn);
                 let fault = oracle.judge(bench, &module, seed, Effort::Quick).err();
                 let fired = std::mem::take(&mut oracle.fired);
-                Some(Trial { turn, ops: super::size(&module), fired, fault })
+                Some(Trial {
+                    turn,
+                    ops: super::size(&module),
+                    fired,
+                    fault,
+                    gap: oracle.gap.take(),
+                })
             })
         });
         let mut trials: Vec<_> = trials.collect();

@@ -67,7 +67,9 @@ impl Fault {
         let tells = matches!(self.kind, Kind::NewTrap | Kind::Error | Kind::Panic | Kind::Crash);
         let cause = self.message.split(", with the arguments").next().filter(|_| tells);
         let words = cause.unwrap_or_default().split_whitespace();
-        words.filter(|word| word.chars().all(char::is_alphabetic)).collect()
+        // How a command ended is a number or a signal's name, and tells much.
+        let ending = self.message.split(", after ").next().filter(|_| self.kind == Kind::Crash);
+        words.filter(|word| word.chars().all(char::is_alphabetic)).chain(ending).collect()
     }
 
     fn culprit(&self) -> String {

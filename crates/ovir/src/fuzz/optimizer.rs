@@ -1,6 +1,8 @@
-//! What a campaign tests, and the drawing of random pipelines.
+//! What a campaign tests: the running of another optimizer, and the drawing of random pipelines.
 
-use crate::command::Command;
+use super::{Fault, Kind};
+use crate::command::{Command, End, Output};
+use crate::{Error, Format, Workbench};
 use fastrand::Rng;
 use ovir_pass::{Catalog, OptionDef, OptionValue, PassDef};
 
@@ -14,6 +16,42 @@ pub enum Optimizer {
     RandomPipelines,
     /// Someone else's, from standard input to standard output.
     External(Command),
+}
+
+/// What `command` makes of `text`. An interrupt looks like a timeout.
+pub(crate) fn filter(command: &Command, text: &str) -> Result<String, Fault> {
+    let Output { end, stdout, stderr } =
+        command.output(text).map_err(|why| Fault::new(Kind::Error, why))?;
+    match end {
+        _ if end.is_success() => Ok(stdout),
+        End::Exited(status) => {
+            let first = stderr.lines().next().map(|line| format!(", after {line:?}"));
+            let message = format!("it ended with {status}{}", first.unwrap_or_default());
+            Err(Fault::new(Kind::Crash, message))
+        }
+        End::OutOfTime | End::Interrupted => {
+            let time = command.timeout.unwrap_or_default();
+            Err(Fault::new(Kind::Timeout, format!("it was still running after {time:?}")))
+        }
+    }
+}
+
+/// Refuses a command that fails even on a trivial program, as one with a mistyped flag does.
+pub(crate) fn try_out(command: &Command, format: Format) -> Result<(), Error> {
+    const BRIL: &str = "@main { one: int = const 1; print one; }";
+    const MLIR: &str = "func.func @main() -> i64 { %0 = arith.constant 1 : i64 return %0 : i64 }";
+    let (text, from) = if format.is_bril() { (BRIL, Format::Bril) } else { (MLIR, Format::Mlir) };
+    let mut bench = Workbench::new();
+    let module = bench.read_text("<trivial>", text, from)?;
+    let output = command.output(&bench.write(module, format, Default::default())?)?;
+    match output.end {
+        End::Exited(status) if !status.success() => Err(Error::unlocated(format!(
+            "`{command}` fails even on a trivial program in the format `{}`, with {status}{}",
+            super::format_name(format),
+            output.complaint()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// The text of each step of the random pipeline that goes with a program's seed.

@@ -4,9 +4,9 @@
 //! and only the last result is run. After a fault it is run after each pass.
 
 use super::behaviour::check_form;
-use super::optimizer::random_steps;
+use super::optimizer::{filter, random_steps};
 use super::{Behaviour, Fault, Kind, Optimizer};
-use crate::command::{Command, End, Output};
+use crate::command::{Command, is_interrupted};
 use crate::{Error, Format, Settings, Workbench};
 use ovir_fuzzer::{Audit, Tracker};
 use ovir_ir::{Diagnostic, Loc, Module, Sources};
@@ -23,6 +23,15 @@ pub enum Effort {
     Thorough,
 }
 
+/// What kept a program from being run before and after the optimizer.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum Gap {
+    #[error("the program could not be run, so its results were not compared: {0}")]
+    NotRun(String),
+    #[error("a pass refuses the program, so its results were not compared; `ovir opt` says why")]
+    Refused,
+}
+
 /// It judges one program at a time, so each thread needs its own.
 pub struct Oracle {
     pub(super) catalog: Catalog,
@@ -35,6 +44,8 @@ pub struct Oracle {
     pub uses_jit: bool,
     /// How many times each rule fired on the last program.
     pub fired: BTreeMap<String, u64>,
+    /// Why the last program's verdict is not whole.
+    pub gap: Option<Gap>,
 }
 
 impl Oracle {
@@ -48,7 +59,10 @@ impl Oracle {
         let loaded = bench.load_rules(settings)?;
         let suspects = loaded.rules[loaded.first_own..].iter().map(|rule| rule.name.clone());
         let audit = Arc::new(Audit::suspecting(suspects.collect()));
-        let settings = Settings { observer: Some(audit.clone()), ..settings.clone() };
+        let mut settings = Settings { observer: Some(audit.clone()), ..settings.clone() };
+        // Such a rule is meant to change results.
+        let inexact = loaded.rules.into_iter().filter(|rule| rule.is_inexact);
+        settings.disabled.extend(inexact.map(|rule| rule.name));
         let catalog = bench.catalog(&settings, format)?;
         let pipeline = match &optimizer {
             Optimizer::Pipeline(text) => {
@@ -64,6 +78,7 @@ impl Oracle {
             audit,
             uses_jit: false,
             fired: BTreeMap::new(),
+            gap: None,
         })
     }
 
@@ -100,8 +115,11 @@ impl Oracle {
         let is_external = matches!(self.optimizer, Optimizer::External(_));
         let inputs = if is_thorough || is_external { 24 } else { 3 };
         let behaviour = || Fault::catch(|| Ok(Behaviour::of(bench, module, seed, inputs)));
+        self.gap = None;
         if let Optimizer::External(command) = &self.optimizer {
-            return Fault::catch(|| self.judge_external(bench, module, command, &behaviour()?));
+            let expected = behaviour()?;
+            self.gap = expected.obstacle.clone().map(Gap::NotRun);
+            return Fault::catch(|| self.judge_external(bench, module, command, &expected));
         }
         let pipeline = drawn.unwrap_or(&self.pipeline);
         let source_ops = module.op_count();
@@ -117,6 +135,10 @@ impl Oracle {
             return Err(Fault { rule: found.rule, ..fault });
         }
         let expected = behaviour()?;
+        self.gap = match result {
+            Ok(None) => Some(Gap::Refused),
+            _ => expected.obstacle.clone().map(Gap::NotRun),
+        };
         let check = |module: &Module| Fault::catch(|| expected.check(bench, module));
         let run = |result: Module| {
             Fault::catch(|| expected.check_verified(bench, &result)).map(|()| result)
@@ -152,20 +174,9 @@ impl Oracle {
     ) -> Result<(), Fault> {
         let export = |fault: Fault| fault.in_pass(Some("export"));
         let text = self.write(bench, module.clone()).map_err(export)?;
-        let Output { end, stdout, stderr } =
-            command.output(&text).map_err(|why| Fault::new(Kind::Error, why))?;
-        let verdict = match end {
-            End::Interrupted => Ok(()),
-            _ if end.is_success() => self.read(&stdout).and_then(|it| expected.check(bench, &it)),
-            End::Exited(status) => {
-                let first = stderr.lines().next().map(|line| format!(", after {line:?}"));
-                let message = format!("it ended with {status}{}", first.unwrap_or_default());
-                Err(Fault::new(Kind::Crash, message))
-            }
-            End::OutOfTime => {
-                let time = command.timeout.unwrap_or_default();
-                Err(Fault::new(Kind::Timeout, format!("it was still running after {time:?}")))
-            }
+        let verdict = match filter(command, &text) {
+            Err(_) if is_interrupted() => Ok(()),
+            output => output.and_then(|it| expected.check(bench, &self.read(&it)?)),
         };
         verdict.map_err(|fault| {
             // The command is to blame only if what it was given is right.

@@ -2,11 +2,12 @@
 
 use super::optimizer::random_steps;
 use super::{Campaign, Effort, Fault, Finding, Kind, Optimizer, Oracle};
-use crate::command::quoted;
-use crate::{CostSource, Error, Format, RuleSource, Workbench};
+use crate::command::{is_interrupted, quoted};
+use crate::{Error, Format, Workbench};
 use clap::ValueEnum;
 use ovir_ir::Module;
-use ovir_rules::{Measure, Rule};
+use ovir_rules::Rule;
+use std::ops::ControlFlow;
 
 impl Campaign {
     /// Gives the finding and the text of its file, unless the fault went with a rule that has since
@@ -30,8 +31,10 @@ impl Campaign {
             (fault, effort) = (found, Effort::Thorough);
         }
         let culprit = fault.rule.clone().unwrap_or_else(|| fault.kind.to_string());
-        let stem = format!("{culprit}-{:08x}", seed >> 32);
         let flags = self.flags(&self.optimizer, seed);
+        // Other runs share the folder, and may have the same seeds.
+        let identity = format!("{} {} {fault}", quoted(&flags), size(&module));
+        let stem = format!("{culprit}-{:08x}", fnv1a(&identity));
         let (whole, text) = self.record(bench, fault.clone(), module.clone(), flags, &stem)?;
         before_shrinking(&whole, &text);
 
@@ -54,8 +57,9 @@ impl Campaign {
             (drawn, optimizer) = (Some(oracle.parse(&steps)), Optimizer::Pipeline(steps.join(",")));
         }
         let staples = oracle.catalog.context.staples();
-        let module = ovir_fuzzer::reduce(module, staples, |module| {
-            shows(&mut oracle, module, drawn.as_ref())
+        let module = ovir_fuzzer::reduce_until(module, staples, |module| match is_interrupted() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(shows(&mut oracle, module, drawn.as_ref())),
         });
         // Once more, so that the message and the rules that fired are those of this program.
         shows(&mut oracle, &module, drawn.as_ref());
@@ -80,7 +84,7 @@ impl Campaign {
             Format::Bril | Format::BrilJson if is_theirs => (Format::Bril, "#"),
             _ => (Format::Ovir, "//"),
         };
-        let file = self.out.join(format!("{stem}.{}", name(format)));
+        let file = self.out.join(format!("{stem}.{}", format_name(format)));
         let file = file.display().to_string();
         let command = format!("ovir fuzz {}", quoted([&file].into_iter().chain(&flags)));
         let header = format!("{command}\n{fault}\nRUN: fuzz {}", quoted(&flags));
@@ -89,10 +93,22 @@ impl Campaign {
         Ok((Finding { fault, file, ops, command, duplicates: 0 }, text))
     }
 
+    /// The flags that all shards of a campaign share, whatever their seeds.
+    pub fn description(&self) -> String {
+        let mut flags = self.judging_flags(&self.optimizer);
+        flags.extend(["--size".into(), self.size.to_string()]);
+        let corpus = (!self.corpus.is_empty()).then(|| format!("{} programs", self.corpus.len()));
+        flags.extend(corpus.into_iter().flat_map(|corpus| ["--mutate".into(), corpus]));
+        quoted(&flags)
+    }
+
     /// The flags that judge one program as this campaign did.
     fn flags(&self, optimizer: &Optimizer, seed: u64) -> Vec<String> {
-        let settings = &self.settings;
-        let mut flags = vec!["--seed".into(), seed.to_string()];
+        [vec!["--seed".into(), seed.to_string()], self.judging_flags(optimizer)].concat()
+    }
+
+    fn judging_flags(&self, optimizer: &Optimizer) -> Vec<String> {
+        let (settings, mut flags) = (&self.settings, Vec::new());
         let mut add = |flag: &str, value: String| flags.extend([flag.into(), value]);
         match optimizer {
             Optimizer::Pipeline(text) => add("-p", text.clone()),
@@ -102,26 +118,12 @@ impl Campaign {
                 command.timeout.inspect(|time| add("--timeout", time.as_secs_f64().to_string()));
             }
         }
-        add("--emit", name(self.format));
-        match (&settings.costs, settings.measure) {
-            (Some(CostSource::File(path)), _) => add("--cost", path.display().to_string()),
-            (Some(CostSource::Text { name, .. }), _) => add("--cost", name.clone()),
-            (None, Some(Measure::Count)) => add("--cost", "count".into()),
-            (None, Some(Measure::Latency)) => add("--cost", "latency".into()),
-            (None, None) => {}
-        }
-        for source in &settings.rules {
-            match source {
-                RuleSource::Named(path) => add("--rules", path.display().to_string()),
-                RuleSource::Text { name, .. } => add("--rules", name.clone()),
-            }
-        }
-        settings.disabled.iter().for_each(|rule| add("--disable-rule", rule.clone()));
+        add("--emit", format_name(self.format));
+        flags.extend(settings.flags());
         let is_random = matches!(optimizer, Optimizer::RandomPipelines);
         flags.extend(is_random.then(|| "--random-pipelines".into()));
         flags.extend(self.uses_jit.then(|| "--jit".into()));
         flags.extend((!settings.rules.is_empty()).then(|| "--unchecked".into()));
-        flags.extend((!settings.default_rules).then(|| "--no-default-rules".into()));
         flags
     }
 }
@@ -142,6 +144,11 @@ pub(crate) fn size(module: &Module) -> usize {
     module.functions.iter().map(|f| f.walk().count()).sum()
 }
 
-fn name(format: Format) -> String {
+/// A hash that is the same on every machine.
+fn fnv1a(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+pub(crate) fn format_name(format: Format) -> String {
     format.to_possible_value().expect("no format is hidden").get_name().into()
 }

@@ -101,7 +101,7 @@ fn each_way_for_a_command_to_go_wrong_is_told_apart() {
         ("sed 's/add n n/div n zero/'", "new-trap"),
         ("sed 's/sub n one/sub n zero/'", "blow-up"),
         ("sed s/@main/main/", "invalid-ir"),
-        ("false", "crash"),
+        ("sh -c '! grep -q unused'", "crash"),
     ];
     let against = cases.map(|(command, _)| format!("--against \"{command}\"")).join(" ");
     let lines =
@@ -130,7 +130,7 @@ fn a_command_gets_the_format_of_most_programs() {
 fn what_a_format_cannot_hold_is_skipped() {
     let folder = Folder::new();
     folder.write("odd.mlir", r#"func.func @main() { "odd.op"() : () -> ()  return }"#);
-    let lines = folder.ovir("bench odd.mlir -O0 --emit bril --json").lines(0);
+    let lines = folder.ovir("bench odd.mlir -O0 --emit bril --json").lines(2);
     assert_note(&lines[0], None, "cannot write it in this format");
 }
 
@@ -175,6 +175,8 @@ fn bad_usage_is_refused_before_anything_runs() {
         ("bare", "there is no program in bare"),
         ("good.mlir -p saturat", "there is no pass `saturat`"),
         ("good.mlir --against no-such-command", "cannot run `no-such-command`"),
+        ("good.mlir --html nowhere/page.html", "its folder does not exist"),
+        ("good.mlir --html bare", "it is a folder"),
         ("good.mlir --emit llvm", "cannot measure LLVM IR"),
         ("good.mlir --baseline good.mlir", "not a line of `ovir bench --json`"),
     ] {
@@ -195,4 +197,79 @@ fn names_stay_text_in_csv() {
         rows,
         ["'=cmd().bril,O0,,true,8,20,,,,,,,,", r#""a,""b"".bril",O0,,true,8,20,,,,,,,,"#]
     );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_fails_on_any_program_is_bad_usage() {
+    let folder = Folder::new();
+    for command in ["bench", "fuzz"] {
+        let against = "--against \"sh -c 'echo no such flag >&2; exit 3'\"";
+        folder.ovir(&format!("{command} good.mlir {against}")).fails(2, "| no such flag");
+        let picky = folder.ovir(&format!("{command} good.mlir --against 'grep .'"));
+        assert_eq!(picky.status, 0, "{picky:?}");
+    }
+}
+
+#[test]
+fn a_program_that_folds_away_does_not_set_the_mean() {
+    let folder = Folder::new();
+    let sums = "x: int = add x x;\n".repeat(98);
+    folder.write("fold.bril", format!("@main {{ x: int = const 0; {sums} print x; }}"));
+    folder.write("stay.bril", "@main { x: int = const 0; print x; }");
+    let table = folder.ovir("bench fold.bril stay.bril -O0 -O1 --no-time").succeeds();
+    // The root of 1/5, and not of 1/50.
+    assert!(table.contains("0.0200×") && table.contains("executed ops  0.447×"), "{table}");
+    assert!(table.contains("counts as 5 in a mean (1 program)"), "{table}");
+}
+
+#[test]
+fn only_inexact_rules_may_change_rounding() {
+    let folder = Folder::new();
+    let program = "@main(x: float) { c: float = const 10; y: float = fdiv x c; print y; }";
+    folder.write("f.bril", format!("# ARGS: 3\n{program}"));
+    let near = "rule r: (fdiv ?x 10.0) => (fmul ?x 0.1)";
+    for (rule, status, words) in [
+        (format!("inexact {near}"), 0, "within a tolerance of 1e-4"),
+        (format!("inexact {}", near.replace("0.1)", "0.11)")), 1, "wrong-result"),
+        (near.into(), 1, "wrong-result"),
+    ] {
+        folder.write("r.rules", &rule);
+        let flags = "f.bril -O1 --cost latency --unchecked";
+        let ran = folder.ovir(&format!("bench {flags} --try r.rules --repeats 6 --json"));
+        let with = &ran.lines(status)[1];
+        assert_note(with, Some(status == 0), words);
+        assert_eq!(with["run_ms"].is_number(), status == 0);
+        if rule.starts_with("inexact") {
+            folder.ovir(&format!("fuzz {flags} --rules r.rules")).succeeds();
+            folder.ovir(&format!("reduce {flags} --rules r.rules")).fails(2, "does nothing wrong");
+        }
+    }
+}
+
+#[test]
+fn greedy_rewriting_tells_which_rules_fire() {
+    let folder = Folder::new();
+    folder.write(
+        "q.bril",
+        "# ARGS: 3 4\n@main(x: int, y: int) { s: int = add x y; d: int = sub s y; print d; }",
+    );
+    folder.write("true.rules", "rule undo: (sub (add ?x ?y) ?y) => ?x");
+    folder.write("false.rules", "rule undo: (sub (add ?x ?y) ?y) => ?y");
+    let flags = "q.bril -p saturate{greedy} --no-default-rules --unchecked";
+    let lines = folder.ovir(&format!("bench {flags} --try true.rules --no-time --json")).lines(0);
+    assert_eq!(lines[1]["without"][0]["fired"], 1);
+    folder.ovir(&format!("fuzz {flags} --rules false.rules")).fails(1, "by the rule `undo`");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_keeps_the_finished_records() {
+    let folder = Folder::new();
+    folder.write("a.bril", COUNT);
+    folder.write("b.bril", COUNT.replace("unused", "stop"));
+    folder.write("opt.sh", "tee given; if grep -q stop given; then kill $PPID; sleep 60; fi");
+    let lines = folder.ovir("bench a.bril b.bril -j1 -O0 --against 'sh opt.sh' --json").lines(130);
+    assert_eq!(column(&lines, "program"), json!(["a.bril", "a.bril"]));
+    assert_eq!(column(&lines, "correct"), json!([true, true]));
 }

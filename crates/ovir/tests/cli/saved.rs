@@ -112,3 +112,41 @@ fn a_run_is_held_against_its_baseline() {
     folder.write("count.bril", COUNT.replace("ARGS: 5", "ARGS: 6"));
     assert!(compare().stderr.contains("the baseline has none of these programs"));
 }
+
+#[test]
+fn a_program_that_is_lost_since_the_baseline_is_reported() {
+    let folder = Folder::new();
+    ["a.bril", "b.bril"].iter().for_each(|name| folder.write(name, COUNT));
+    let bench = "bench . -O0 --no-time";
+    folder.write("saved", folder.ovir(&format!("{bench} --json")).succeeds());
+    folder.write("a.bril", "@main(");
+    std::fs::remove_file(folder.0.path().join("good.mlir")).unwrap();
+    let ran = folder.ovir(&format!("{bench} --baseline saved"));
+    assert_eq!(ran.status, 1);
+    assert!(ran.stdout.contains("a.bril (O0): it was right, and is now skipped"), "{ran:?}");
+    assert!(ran.stdout.contains("Only in the baseline, or changed: good.mlir."), "{ran:?}");
+
+    folder.write("b.bril", "@main(");
+    let ran = folder.ovir(bench);
+    assert!(ran.status == 2 && ran.stderr.contains("nothing was measured"), "{ran:?}");
+}
+
+#[test]
+fn unlike_or_overlapping_runs_are_not_merged() {
+    let folder = Folder::new();
+    folder.write("a.bril", COUNT);
+    let (bench, fuzz) = ("bench . -O0 --no-time --json", "fuzz -O0 --count 1 --json");
+    for (command, first, second, message) in [
+        (bench, "1/2", "2/2 --cost count", "--cost count --no-time`, and the earlier ones with"),
+        (fuzz, "1/2", "2/2 --size 1", "--size 1`, and the earlier ones with"),
+        (fuzz, "1/1", "2/2", "shard 2/2 of seed 0 overlaps shard 1/1"),
+        (fuzz, "2/4", "4/6", "shard 4/6 of seed 0 overlaps shard 2/4"),
+    ] {
+        for (name, shard) in [("1", first), ("2", second)] {
+            folder.write(name, folder.ovir(&format!("{command} --shard {shard}")).stdout);
+        }
+        folder.ovir("merge 1 2").fails(2, message);
+    }
+    folder.write("2", folder.ovir(&format!("{fuzz} --shard 1/2")).stdout);
+    assert_eq!(folder.ovir("merge 1 2").status, 0);
+}

@@ -108,10 +108,10 @@ fn another_optimizer_is_judged() {
     }
     let program = "@main(x: int) { y: int = add x x; print y; }";
     fs::write(folder.path().join("p.bril"), program).unwrap();
-    for (flags, kind) in [("--unchecked --rules r.rules", "wrong-result"), ("-p none", "crash")] {
-        let json = result(&folder, &format!("{} p.bril", against(flags, "bril")), 1);
-        assert_eq!(json["findings"][0]["kind"], kind);
-    }
+    let wrong = against("--unchecked --rules r.rules", "bril");
+    let json = result(&folder, &format!("{wrong} p.bril"), 1);
+    assert_eq!(json["findings"][0]["kind"], "wrong-result");
+    assert_eq!(run(&folder, &against("-p none", "bril")).0, 2);
     assert_eq!(run(&folder, "ovir fuzz --against ./missing").0, 2);
 }
 
@@ -159,4 +159,82 @@ fn true_rules_about_memory_are_not_blamed() {
 #[test]
 fn native_code_agrees() {
     result(&tempfile::tempdir().unwrap(), "ovir fuzz --jit --size 2 --count 10", 0);
+}
+
+#[test]
+fn what_cannot_be_judged_gets_no_clean_verdict() {
+    let folder = folder_with("p.bril", "@f {}");
+    for (line, message) in [
+        ("fuzz p.bril", "could not be run, so its results were not compared: there is no function"),
+        ("reduce p.bril -O1", "could not be run"),
+        ("fuzz --emit llvm", "cannot fuzz LLVM IR"),
+        ("fuzz --out p.bril/findings", "cannot write p.bril/findings"),
+    ] {
+        let (status, stdout, stderr) = run(&folder, &format!("ovir {line}"));
+        assert!(status == 2 && stdout.is_empty() && stderr.contains(message), "{stderr}");
+    }
+    let json = result(&folder, "ovir fuzz --mutate . -O0 --count 3", 0);
+    assert!(json["programs"] == 3 && json["ran"] == 0, "{json}");
+    assert_eq!(result(&folder, "ovir fuzz -O0 --count 3", 0)["ran"], 3);
+}
+
+#[test]
+fn the_rules_under_test_are_those_of_the_pipeline_and_few_are_listed() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = |pipeline| format!("ovir fuzz --count 0 -p {pipeline}");
+    let count = |it| result(&folder, &line(it), 0)["rules"].as_object().unwrap().len();
+    let usual = count("saturate{growing=false}");
+    assert!(usual < count("O3"));
+    let (_, stdout, _) = run(&folder, &line("saturate"));
+    assert!(stdout.contains(&format!(" and {} more\n", usual - 8)), "{stdout}");
+}
+
+const FALSE_RULE: &str = "ovir fuzz --no-default-rules --unchecked --rules r.rules --size 1";
+
+#[test]
+fn the_findings_of_unlike_runs_have_their_own_files() {
+    let folder = folder_with("r.rules", "rule r: (udiv ?x ?x) => 1");
+    for pipeline in ["O1", "saturate"] {
+        result(&folder, &format!("{FALSE_RULE} --count 20 -p {pipeline}"), 1);
+    }
+    assert_eq!(fs::read_dir(folder.path().join("findings")).unwrap().count(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_keeps_the_summary() {
+    use rustix::process::{Pid, Signal, kill_process};
+    use std::{io::Read, process::Stdio};
+    let folder = folder_with("r.rules", "rule r: (udiv ?x ?x) => 1");
+    let mut command = Command::new(OVIR);
+    command.args(FALSE_RULE.split(' ').skip(1)).args(["--time", "60"]).current_dir(&folder);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It speaks once it has found the rule.
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert!(output.stdout.ends_with(b"findings: 1\n"), "{output:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_crash_is_a_finding_and_leaves_no_process_behind() {
+    let folder = folder_with("p.bril", "@main(x: int) { y: int = add x x; print y; }");
+    let command = "sh -c '(sleep 0.3; touch survivor) & ! grep -q add'";
+    let json = result(&folder, &format!("ovir fuzz p.bril --emit bril --against {command:?}"), 1);
+    assert_eq!(json["findings"][0]["kind"], "crash");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    assert!(!folder.path().join("survivor").exists());
+}
+
+#[test]
+fn crashes_with_different_signals_are_told_apart() {
+    use ovir::fuzz::{Fault, Kind};
+    let crash = |signal, line| {
+        let message = format!("it ended with signal: {signal}, after \"at line {line}\"");
+        Fault { kind: Kind::Crash, pass: None, rule: None, message }
+    };
+    assert!(crash("6 (SIGABRT)", 1).is_like(&crash("6 (SIGABRT)", 2)));
+    assert!(!crash("6 (SIGABRT)", 1).is_like(&crash("11 (SIGSEGV)", 1)));
 }

@@ -80,6 +80,17 @@ fn the_stack_counts_against_the_limit_on_memory() {
 #[test]
 fn a_failed_write_ends_the_run() {
     let arg = ovir::interp::Datum::new(ovir::ir::Type::I64, 1);
-    let stop = subject("").compile().run(&[arg], &Limits::default(), &mut &mut [0u8; 0][..]);
+    let stop =
+        subject("").compile().run_trusted(&[arg], &Limits::default(), &mut &mut [0u8; 0][..]);
     assert!(matches!(stop, Err(Stop::Output(_))));
+}
+
+#[test]
+fn a_second_free_points_to_the_interpreter() {
+    let free = "mem.free %p : !mem.ptr<i8>\n";
+    let subject = subject(&format!("%p = mem.alloc(%n) : !mem.ptr<i8>\n{free}{free}"));
+    for size in ["1", "100000000"] {
+        let found = subject.jit(&[size], &Limits::default());
+        assert!(found.contains("frees memory twice") && found.contains("interpreter"), "{found}");
+    }
 }

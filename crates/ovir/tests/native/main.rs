@@ -61,7 +61,7 @@ impl Subject {
     fn jit(&self, args: &[&str], limits: &Limits) -> String {
         let args =
             self.bench.native(self.module.clone(), "main").unwrap().parse_args(args).unwrap();
-        self.transcript(|out| self.compile().run(&args, limits, out))
+        self.transcript(|out| self.compile().run_trusted(&args, limits, out))
     }
 
     /// Also gives the exit status.

@@ -113,7 +113,7 @@ fn each_run_starts_afresh_on_any_thread() {
     let (mut jit, three) = (subject.compile(), [Datum::new(Type::INDEX, 3)]);
     // This has room for the buffer that one run leaks, but not for those of many.
     let limits = Limits { memory: 256, ..Limits::default() };
-    let mut run = |args: &[Datum]| subject.transcript(|out| jit.run(args, &limits, out));
+    let mut run = |args: &[Datum]| subject.transcript(|out| jit.run_trusted(args, &limits, out));
     for _ in 0..10 {
         assert!(run(&[Datum::new(Type::INDEX, 1000)]).contains("out of memory"));
         assert_eq!(

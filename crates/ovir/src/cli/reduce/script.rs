@@ -1,7 +1,7 @@
 //! The user's test: a command that is handed a file, and succeeds if that is interesting.
 
 use crate::Error;
-use crate::command::{Command, End};
+use crate::command::{Command, End, Output};
 use std::ffi::OsStr;
 use std::io;
 use std::time::Duration;
@@ -31,8 +31,16 @@ impl Script {
     }
 
     pub fn run(&self, text: &str) -> Result<End, Error> {
-        std::fs::write(&self.file, text).map_err(unwritable)?;
-        self.command.status()
+        self.given(text)?.status()
+    }
+
+    /// The same, but keeps what it writes.
+    pub fn output(&self, text: &str) -> Result<Output, Error> {
+        self.given(text)?.output("")
+    }
+
+    fn given(&self, text: &str) -> Result<&Command, Error> {
+        std::fs::write(&self.file, text).map(|()| &self.command).map_err(unwritable)
     }
 }
 

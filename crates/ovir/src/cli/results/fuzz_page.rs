@@ -8,7 +8,8 @@ use ovir_report::{cards, document, grouped, plural, section};
 const CHARTED_RULES: usize = 20;
 
 pub fn page(summary: &Summary) -> String {
-    let Summary { programs, mean_ops, seconds, findings, shards, rules, .. } = summary;
+    let Summary { programs, ran, refused, mean_ops, seconds, findings, shards, rules, .. } =
+        summary;
     let (mut fired, idle): (Vec<_>, Vec<_>) = rules.iter().partition(|(_, count)| **count > 0);
     let card = |name, figure, detail| Card { name, figure, is_good: None, details: vec![detail] };
     let repeats = findings.iter().map(|it| it.duplicates).fold(0, u64::saturating_add);
@@ -16,6 +17,7 @@ pub fn page(summary: &Summary) -> String {
     let mut body = cards([
         Card { is_good: Some(findings.is_empty()), ..found },
         card("programs", grouped(*programs), format!("of {mean_ops:.0} ops on average")),
+        card("run and compared", grouped(*ran), format!("{refused} refused by a pass")),
         card("rules fired", fired.len().to_string(), format!("of {}", rules.len())),
     ]);
 
