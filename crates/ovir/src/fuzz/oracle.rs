@@ -202,7 +202,7 @@ impl Oracle {
 fn optimize(
     module: &Module,
     pipeline: &Pipeline,
-    after_each: &dyn Fn(&Module, &[bool]) -> Result<(), Fault>,
+    after_each: &impl Fn(&Module, &[bool]) -> Result<(), Fault>,
 ) -> Result<Option<Module>, Fault> {
     let (mut tracker, mut module, mut seen) = (Tracker::new(module), module.clone(), None);
     let mut watch = |_, module: &Module| {
