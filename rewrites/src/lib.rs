@@ -38,24 +38,27 @@ pub static PIPELINES: &[PipelineDef] = &[
     PipelineDef {
         name: "O1",
         doc: "One cheap round.",
-        text: "saturate{iterations=1 matches=2 rounds=2},bril-tune",
+        text: "saturate{iterations=1 matches=2 rounds=2 regroup=false},bril-tune",
     },
     PipelineDef {
         name: "O2",
         doc: "The full pipeline, with tight budgets.",
-        text: "inline,ssa-constr,saturate,while(ssa-constr,saturate),\
-               if(tail-recursion,saturate),while(inline,ssa-constr,saturate),\
-               while(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
+        // What can be reshaped before the first e-graph is, which spares most functions a second.
+        text: "inline,ssa-constr,if-convert,unroll,saturate,while(ssa-constr,saturate),\
+               while(inline,ssa-constr,saturate),\
+               while{rounds=4}(specialize{thrifty},saturate,while(inline,ssa-constr,saturate)),\
+               if(tail-recursion,saturate,while(inline,ssa-constr,saturate)),\
                while(copy-prop{calls-only},saturate),while(check-elim,saturate),\
-               if(inline-recursion,saturate),if((thread-jumps,rotate),saturate),if(sccp,saturate),\
-               while((thread-jumps,if-convert,closed-forms,unroll,promote-cells),saturate,while(ssa-constr,saturate)),\
+               if((inline-recursion,sccp),saturate),\
+               while((thread-jumps,rotate,if-convert,closed-forms,unroll,promote-cells),\
+                     saturate,while(ssa-constr,saturate)),\
                while(dead-stores,simplify),while(guard-loads,saturate),\
                if(strength-reduce,saturate),bril-tune",
     },
     PipelineDef {
         name: "O3",
         doc: "Then again with the growing rules and large budgets.",
-        text: "O2,saturate{growing iterations=2 growth=32 matches=8}",
+        text: "O2,O2{growing iterations=2 growth=32 matches=8}",
     },
     PipelineDef {
         name: "greedy",

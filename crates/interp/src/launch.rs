@@ -56,7 +56,7 @@ impl Launcher for Reference<'_> {
         let Entry { program, index } = self.program.grid_of(kernel)?;
         let args = Argument::after_grid(grid, args);
         let (start, mut out) = (Instant::now(), std::io::sink());
-        Machine::new(program, index, &[], self.limits, &mut out).run_on(&args, memory)?;
+        Machine::new(program, index, &[], self.limits, &mut out).run_trusted_on(&args, memory)?;
         Ok(start.elapsed())
     }
 }

@@ -20,6 +20,11 @@ pub fn import(f: &mut Function, spellings: &Spellings) -> Result<(), Diagnostic>
 
 #[inline]
 fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<(), Diagnostic> {
+    if is_poison(f, inst) {
+        f.set_attrs(inst, f.attrs(inst).annotations());
+        f.set_op(inst, &ovir_core::basic::UNDEF);
+        return Ok(());
+    }
     let (upstream, attrs) = (f.op(inst), f.attrs(inst));
     let spelt = spellings.native(upstream, attrs).map(|native| in_place(f, inst, native));
     let native = spelt.filter(|native| has_meaning(f, inst, native));
@@ -39,6 +44,16 @@ fn import_inst(f: &mut Function, inst: Inst, spellings: &Spellings) -> Result<()
         f.set_attr(inst, attr::IN_RANGE, Attr::Unit);
     }
     Ok(())
+}
+
+/// Whether `inst` is poison of a type that Ovir computes with. Any value may stand for it, whereas
+/// the result of an unknown op would be taken to be no poison.
+#[inline]
+fn is_poison(f: &Function, inst: Inst) -> bool {
+    let is_known =
+        |ty: Type| ty.scalar().is_some() || ty.as_buffer().is_some() || ty.as_function().is_some();
+    f.op(inst).name == "ub.poison"
+        && matches!((f.operands(inst), f.results(inst)), ([], &[result]) if is_known(f.ty(result)))
 }
 
 /// Upstream's one yield also ends a scope.

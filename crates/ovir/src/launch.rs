@@ -97,6 +97,6 @@ impl Launcher for JitKernels {
     ) -> Result<Duration, Stop> {
         let jit = self.compiled.get_mut(kernel).ok_or_else(|| Stop::never_launched(kernel))?;
         let (args, start) = (Argument::after_grid(grid, args), Instant::now());
-        jit.run_on(&args, memory, &self.limits).map(|()| start.elapsed())
+        jit.run_trusted_on(&args, memory, &self.limits).map(|()| start.elapsed())
     }
 }

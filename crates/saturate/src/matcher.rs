@@ -61,6 +61,8 @@ type Register = usize;
 
 #[derive(Default)]
 struct State {
+    /// The first rule that descends to it, so that a search for earlier ones need not.
+    first_rule: Option<usize>,
     tests: Vec<(Test, State)>,
     descents: Vec<(Register, Vec<(Shape, State)>)>,
     accepts: Vec<Accept>,
@@ -137,7 +139,8 @@ impl Matcher {
             let mut registers = SmallVec::new();
             registers.push(&egraph[class]);
             let rules = &self.rules[..count];
-            Search { rules, egraph, breadth, registers, matches }.enter(node, state);
+            let descents_left = breadth.saturating_mul(DESCENTS_PER_BREADTH);
+            Search { rules, egraph, breadth, descents_left, registers, matches }.enter(node, state);
         }
     }
 }
@@ -180,6 +183,7 @@ fn compile(matcher: &Matcher, mut state: &mut State, index: usize) {
         });
         let Some((register, shape, next_args)) = next else { break };
         state = entry(entry(&mut state.descents, register), shape);
+        state.first_rule.get_or_insert(index);
         (args, descended) = (next_args, register);
     }
     let variables =
@@ -200,10 +204,15 @@ fn compile(matcher: &Matcher, mut state: &mut State, index: usize) {
     });
 }
 
+/// A class that holds itself, as `x = 2 * x` does, would otherwise take the breadth to the power of
+/// a pattern's depth.
+const DESCENTS_PER_BREADTH: usize = 8;
+
 struct Search<'a> {
     rules: &'a [Rule],
     egraph: &'a EGraph,
     breadth: usize,
+    descents_left: usize,
     registers: SmallVec<[&'a EClass<Node, ClassData>; 12]>,
     matches: &'a mut Vec<Match>,
 }
@@ -237,7 +246,11 @@ impl Search<'_> {
             if class.data.constant.is_none() {
                 for node in class.nodes.iter().take(self.breadth) {
                     let shape = Shape::of(node);
-                    if let Some((_, next)) = by_shape.iter().find(|(wanted, _)| *wanted == shape) {
+                    if let Some((_, next)) = by_shape.iter().find(|(wanted, _)| *wanted == shape)
+                        && next.first_rule < Some(self.rules.len())
+                        && self.descents_left > 0
+                    {
+                        self.descents_left -= 1;
                         self.enter(node, next);
                     }
                 }

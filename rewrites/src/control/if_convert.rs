@@ -53,13 +53,7 @@ impl<'a> Arm<'a> {
 
     /// What running it costs, if that can do no harm.
     fn cost(&self, f: &Function) -> Option<u32> {
-        let cost = |&inst: &Inst| {
-            let op = f.op(inst);
-            let is_safe = matches!(op.meaning, Meaning::Constant)
-                || op.as_pure().is_some_and(|pure| pure.hazards.is_empty());
-            (is_safe && !f.attrs(inst).is_annotated()).then_some(op.cost)
-        };
-        self.insts.iter().map(cost).sum()
+        self.insts.iter().map(|&inst| f.is_harmless(inst).then_some(f.op(inst).cost)).sum()
     }
 }
 
@@ -139,6 +133,9 @@ fn convert(job: Job<'_>, threshold: u32) -> usize {
             };
             inputs.iter().map(choose).collect()
         });
+        for (&value, param) in chosen.iter().zip(edit.f.destination_params(*join).to_vec()) {
+            edit.f.inherit_name(value, param);
+        }
         if let Destination::Block(block) = *join {
             take_successor(edit.f, staples, *choice, 0);
             edit.f.set_operands(*choice, &chosen);

@@ -32,7 +32,11 @@ impl Machine<'_> {
     }
 
     /// Runs the function, which this machine was given no arguments for, on flat memory.
-    pub fn run_on(&mut self, args: &[Argument], memory: &mut [Vec<u8>]) -> Result<(), Stop> {
+    pub fn run_trusted_on(
+        &mut self,
+        args: &[Argument],
+        memory: &mut [Vec<u8>],
+    ) -> Result<(), Stop> {
         let (f, _) = self.current();
         let mut allocations = vec![None; memory.len()];
         let mut words = Vec::new();

@@ -10,9 +10,9 @@ use ovir_rewrites::Purpose;
 
 /// What a source may use. An input on which it needs more is dropped.
 const SOURCE: Limits = Limits { steps: 1_000_000, call_depth: 10_000, memory: 1 << 24 };
-/// Its steps once an input has been dropped for that. Shrinking makes many endless loops, and each
-/// input would cost the whole limit.
-const STEPS_AFTER_A_LIMIT: u64 = 20_000;
+/// The steps that nearly every run keeps within. Shrinking makes many endless loops, which must not
+/// each cost the whole limit.
+const USUAL_STEPS: u64 = 20_000;
 /// How many times more than its source a result may use, in ops and at run time.
 const GROWTH_LIMIT: usize = 100;
 /// The ops that any result may have besides.
@@ -22,10 +22,14 @@ const OP_ALLOWANCE: usize = 10_000;
 pub struct Behaviour {
     runs: Vec<Run>,
     ops: usize,
+    /// Why there are no runs, if there are none.
+    pub(super) obstacle: Option<String>,
 }
 
 struct Run {
     args: Vec<Datum>,
+    /// It took no more steps than this.
+    steps: u64,
     printed: Vec<u8>,
     /// The results, or the message of the check that failed.
     end: Result<Vec<Datum>, String>,
@@ -35,25 +39,28 @@ impl Behaviour {
     /// Runs a verified module on `count` inputs, of which a greater count has the same first ones.
     pub fn of(bench: &Workbench, module: &Module, seed: u64, count: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
+        let mut obstacle = String::from("`@main` takes more than numbers");
         let runs = with_main(bench, module, |main| {
-            let (params, mut limits) = (main.params(), SOURCE);
+            let (params, mut may_be_long) = (main.params(), true);
             let run = |_| {
                 let draw = |&ty: &ovir_ir::Type| {
                     ty.scalar().map(|_| Datum::new(ty, ovir_fuzzer::input(rng, ty)))
                 };
-                let run = Run::new(
-                    &mut interpreter(main),
-                    params.iter().map(draw).collect::<Option<_>>()?,
-                    &limits,
-                );
-                if matches!(run, Err(Stop::Limit(..))) {
-                    limits.steps = STEPS_AFTER_A_LIMIT;
+                let args: Vec<_> = params.iter().map(draw).collect::<Option<_>>()?;
+                let within = |steps| {
+                    Run::new(&mut interpreter(main), args.clone(), &Limits { steps, ..SOURCE })
+                };
+                let mut run = within(USUAL_STEPS);
+                if may_be_long && matches!(run, Err(Stop::Limit(..))) {
+                    run = within(SOURCE.steps);
+                    may_be_long = !matches!(run, Err(Stop::Limit(..)));
                 }
-                run.ok()
+                run.map_err(|stop| obstacle = stop.to_string()).ok()
             };
             (0..if params.is_empty() { 1 } else { count }).filter_map(run).collect()
         });
-        Self { runs: runs.unwrap_or_default(), ops: module.op_count() }
+        let runs: Vec<_> = runs.map_err(|why| obstacle = why.message).unwrap_or_default();
+        Self { obstacle: runs.is_empty().then_some(obstacle), runs, ops: module.op_count() }
     }
 
     /// Whether no run had a meaning, so that any valid module keeps it.
@@ -63,7 +70,7 @@ impl Behaviour {
 
     /// Verifies `module` and looks for a run on which it differs.
     pub fn check(&self, bench: &Workbench, module: &Module) -> Result<(), Fault> {
-        check_form(module, self.ops)?;
+        check_form(module, self.ops, |_| true)?;
         self.check_verified(bench, module)
     }
 
@@ -88,7 +95,7 @@ impl Behaviour {
         }
         let jit = bench.native(module.clone(), "main").and_then(|it| Jit::new(&it, options));
         let mut jit = jit.map_err(|why| Fault::new(Kind::Error, why))?;
-        self.check_runs(&mut |args, limits, out| jit.run(args, limits, out))
+        self.check_runs(&mut |args, limits, out| jit.run_trusted(args, limits, out))
     }
 
     /// Looks for a run that differs when `launcher` runs the kernels. It may refuse one.
@@ -125,8 +132,12 @@ fn interpreter(main: Entry<'_>) -> impl Engine {
 }
 
 /// The part of the check that runs nothing. The source had `source_ops` ops.
-pub(super) fn check_form(module: &Module, source_ops: usize) -> Result<(), Fault> {
-    ovir_flow::verify(module).map_err(|why| Fault::new(Kind::InvalidIr, why))?;
+pub(super) fn check_form(
+    module: &Module,
+    source_ops: usize,
+    is_changed: impl Fn(usize) -> bool + Sync,
+) -> Result<(), Fault> {
+    ovir_flow::verify_in(module, is_changed).map_err(|why| Fault::new(Kind::InvalidIr, why))?;
     match module.op_count() {
         ops if ops <= source_ops * GROWTH_LIMIT + OP_ALLOWANCE => Ok(()),
         ops => Err(Fault::new(Kind::BlowUp, format!("{source_ops} ops became {ops}"))),
@@ -150,12 +161,12 @@ impl Run {
             Err(Stop::FailedCheck(why)) => Err(why.message),
             outcome => Ok(outcome?),
         };
-        Ok(Self { args, printed, end })
+        Ok(Self { args, steps: limits.steps, printed, end })
     }
 
     fn check(&self, main: &mut impl Engine) -> Result<(), Fault> {
         let limits = Limits {
-            steps: SOURCE.steps * GROWTH_LIMIT as u64,
+            steps: self.steps * GROWTH_LIMIT as u64,
             call_depth: SOURCE.call_depth * GROWTH_LIMIT,
             memory: SOURCE.memory * GROWTH_LIMIT,
         };

@@ -95,7 +95,9 @@ fn swap_block_arguments(f: &mut Function) {
 
 #[test]
 fn swapping_block_arguments() {
-    assert_eq!(kind_of(swap_block_arguments), Kind::WrongResult);
+    // A loop whose counter is swapped away may leave its array, or never end.
+    let kind = kind_of(swap_block_arguments);
+    assert!(matches!(kind, Kind::WrongResult | Kind::NewTrap | Kind::BlowUp), "{kind:?}");
 }
 
 #[test]
