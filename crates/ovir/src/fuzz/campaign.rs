@@ -90,7 +90,7 @@ impl Default for Campaign {
             count: u64::MAX,
             time: Duration::MAX,
             shard: Shard { number: 1, count: 1 },
-            size: 5,
+            size: 4,
             corpus: Vec::new(),
             out: "findings".into(),
         }

@@ -59,5 +59,5 @@ fn a_false_rule_about_lanes_is_named() {
     let module = first_victim(&mut bench, "saturate", &settings).unwrap();
     let optimizer = Optimizer::Pipeline("saturate".into());
     let fault = Campaign { optimizer, settings, ..Campaign::default() }.replay(&mut bench, &module);
-    assert_eq!(fault.unwrap().unwrap().rule.as_deref(), Some("flat"));
+    assert_eq!(fault.unwrap().unwrap_err().rule.as_deref(), Some("flat"));
 }
