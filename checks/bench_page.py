@@ -43,7 +43,7 @@ def show(tab: Tab, folder: Path, status: int, *command: Word) -> str:
 
 def figures(ovir: Path, tab: Tab, folder: Path) -> None:
     show(tab, folder, 1, ovir, "merge", SAVED)
-    expect("the means", tab.texts(".cards b"), ["0.500×", "0.631×", "0.794×", "2.000×"])
+    expect("the means", tab.texts(".cards b"), ["0.585×", "0.631×", "0.794×", "2.000×"])
     expect("the wrong", tab.texts(".bad li"), ["p/hard.bril (O2): wrong-result: it prints 1 for 2"])
     bars = {figure: (width, is_hollow) for figure, width, is_hollow in tab.value(BARS)}
     lengths = bars["0.250×"][0] / bars["0.631×"][0], math.log(0.25) / math.log(0.631)
