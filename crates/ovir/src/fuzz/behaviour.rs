@@ -117,6 +117,34 @@ impl Behaviour {
         if is_refused { Ok(()) } else { verdict }
     }
 
+    /// As [`Self::check`], of a module that has been through `format`. Bril has no checks, so there
+    /// one that fails is a trap.
+    pub(super) fn check_as(
+        &self,
+        bench: &Workbench,
+        module: &Module,
+        format: Format,
+    ) -> Result<(), Fault> {
+        if !format.is_bril() || self.is_empty() {
+            return self.check(bench, module);
+        }
+        check_form(module, self.ops, |_| true)?;
+        let check = |main: Entry<'_>| {
+            self.runs.iter().try_for_each(|run| {
+                run.check(&mut |args, limits, out| match (
+                    interpreter(main)(args, limits, out),
+                    &run.end,
+                ) {
+                    (Err(Stop::Trap(why)), Err(check)) => {
+                        Err(Stop::FailedCheck(Diagnostic { message: check.clone(), ..why }))
+                    }
+                    (outcome, _) => outcome,
+                })
+            })
+        };
+        with_main(bench, module, check).map_err(|why| Fault::new(Kind::InvalidIr, why))?
+    }
+
     fn check_runs(&self, main: &mut impl Engine) -> Result<(), Fault> {
         self.runs.iter().try_for_each(|run| run.check(main))
     }

@@ -162,7 +162,9 @@ impl Oracle {
                 if self.format == Format::Ovir {
                     return Ok(());
                 }
-                let export = || check(&self.read(&self.write(bench, result)?)?);
+                let export = || {
+                    expected.check_as(bench, &self.read(&self.write(bench, result)?)?, self.format)
+                };
                 Fault::catch(export).map_err(|fault| fault.in_pass(Some("export")))
             }
             Ok(None) => Ok(()),
@@ -185,11 +187,12 @@ impl Oracle {
         let text = self.write(bench, module.clone()).map_err(export)?;
         let verdict = match filter(command, &text) {
             Err(_) if is_interrupted() => Ok(()),
-            output => output.and_then(|it| expected.check(bench, &self.read(&it)?)),
+            output => output.and_then(|it| expected.check_as(bench, &self.read(&it)?, self.format)),
         };
         verdict.map_err(|fault| {
             // The command is to blame only if what it was given is right.
-            let given = self.read(&text).and_then(|given| expected.check(bench, &given));
+            let given =
+                self.read(&text).and_then(|given| expected.check_as(bench, &given, self.format));
             given.map_or_else(export, |()| fault.in_pass(Some(&command.to_string())))
         })
     }
