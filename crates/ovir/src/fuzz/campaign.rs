@@ -197,6 +197,10 @@ impl Campaign {
         let mut rules: Vec<_> = growing.chain(loaded.rules).collect();
         let generator = Generator::new(bench.registry(), rules.clone(), profile(self.format));
         let generator = generator.favouring(if own > 0 { own } else { rules.len() });
+        // No scalar program can fire a built-in rule about lanes, so that is no gap in its coverage.
+        let own_rules = rules.split_off(rules.len() - own);
+        rules.retain(|rule| self.has_tiles || !rule.is_about_lanes());
+        rules.extend(own_rules);
         // The oracle leaves these out.
         rules.retain(|rule| !rule.is_inexact);
         Ok((generator.with_arguments(), rules))
