@@ -46,7 +46,7 @@ fn hoist(f: &mut Function, staples: Staples, summaries: &Summaries, stats: &mut 
                 let jump = f.pop_inst(block);
                 guard.loads.iter().copied().chain(jump).for_each(|inst| f.append(block, inst));
             }
-            Some(successor) => guard.branch(f, successor),
+            Some(successor) => guard.branch(f, staples, successor),
             None => preludes[guard.entry] = guard.nest(f),
         }
     }

@@ -8,10 +8,11 @@
 use crate::arms::Arms;
 use crate::blocks::may_end_with_exit;
 use cranelift_entity::EntitySet;
+use ovir_flow::take_successor;
 use ovir_ir::{Attr, NamedCall, Scope, attr};
 use ovir_ir::{
-    Attrs, Block, Choice, Destination, Edge, Function, Inst, Meaning, Prim, Staples, Substitution,
-    Successor, Term, Transfer, Type, Value,
+    Block, Choice, Destination, Edge, Function, Inst, Meaning, Prim, Staples, Substitution, Term,
+    Transfer, Type, Value,
 };
 use ovir_pass::Stats;
 
@@ -125,13 +126,8 @@ impl Folder<'_> {
             let same = |edge: &Edge| edge.to == first.to && args(f, edge) == args(f, first);
             transfer.edges.iter().all(same).then_some(first)
         });
-        if let Some(edge @ Edge { to: Destination::Block(block), .. }) = taken {
-            let args = args(self.f, edge);
-            self.f.set_op(inst, self.staples.jump);
-            self.f.set_attrs(inst, Attrs::EMPTY);
-            self.f.set_operands(inst, &args);
-            self.f
-                .set_successors(inst, &[Successor { block: *block, arg_count: args.len() as u32 }]);
+        if let Some(successor) = taken.and_then(|edge| transfer.edges.element_offset(edge)) {
+            take_successor(self.f, self.staples, inst, successor);
             self.folded += 1;
         } else if let (Meaning::Branch, [then, otherwise]) =
             (&self.f.op(inst).meaning, &transfer.edges[..])

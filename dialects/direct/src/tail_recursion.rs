@@ -91,6 +91,34 @@ impl TailCall {
         }
         None
     }
+
+    /// What the next trip starts with. `gathered` is the accumulator and its value so far.
+    fn next_args(self, b: &mut Builder<'_>, gathered: Option<(Accumulator, Value)>) -> Vec<Value> {
+        let mut args = b.f.operands(self.call).to_vec();
+        args.extend(gathered.map(|(accumulator, so_far)| {
+            self.gathering.map_or(so_far, |(_, more)| accumulator.gather(b, so_far, more))
+        }));
+        args
+    }
+}
+
+/// Gives the new entry that `b` builds parameters like `params`, and returns what the first trip
+/// starts with.
+fn first_args(
+    b: &mut Builder<'_>,
+    staples: Staples,
+    params: &[Value],
+    accumulator: Option<Accumulator>,
+) -> Vec<Value> {
+    let mut args = Vec::new();
+    for &param in params {
+        let arg = b.f.add_param(b.block, b.f.ty(param));
+        b.f.inherit_name(arg, param);
+        b.f.set_param_loc(arg, b.f.value_loc(param));
+        args.push(arg);
+    }
+    args.extend(accumulator.map(|accumulator| accumulator.start(b, staples)));
+    args
 }
 
 /// The op by which a loop gathers its result, and the value with which it starts.
@@ -125,11 +153,10 @@ fn tail_calls(f: &Function, may_gather: bool) -> (Vec<TailCall>, Option<Accumula
 fn make_loop(f: &mut Function, staples: Staples, may_grow: bool) -> usize {
     let (calls, accumulator) = tail_calls(f, may_grow);
     let is_known = |&exit: &Inst| !matches!(f.op(exit).meaning, Meaning::Unknown);
-    let Some(slots) =
-        reusable_slots(f).filter(|_| !calls.is_empty() && f.exits().iter().all(is_known))
-    else {
+    if calls.is_empty() || !f.exits().iter().all(is_known) {
         return 0;
-    };
+    }
+    let Some(slots) = reusable_slots(f) else { return 0 };
     if f.blocks(f.body()).len() == 1 && f.exits().len() == 1 {
         // An affine op may not use what a `while` carries.
         let is_understood = f.walk().all(|inst| !matches!(f.op(inst).meaning, Meaning::Unknown));
@@ -168,28 +195,21 @@ fn jump_back(
 ) {
     let (body, entry) = (f.body(), f.create_block());
     let (blocks, params) = (f.blocks(body).to_vec(), f.params(f.blocks(body)[0]).to_vec());
-    let mut args: Vec<_> = params.iter().map(|&param| f.add_param(entry, f.ty(param))).collect();
-    for (&arg, param) in args.iter().zip(params) {
-        f.inherit_name(arg, param);
-        f.set_param_loc(arg, f.value_loc(param));
-    }
     let mut b = Builder { loc: f.loc(f.root()), f, block: entry };
-    args.extend(accumulator.map(|accumulator| accumulator.start(&mut b, staples)));
+    let args = first_args(&mut b, staples, &params, accumulator);
     b.jump(staples.jump, blocks[0], &args);
     f.set_attr(f.insts(entry)[f.insts(entry).len() - 1], attr::IMPLICIT, Attr::Unit);
     let gathered =
         accumulator.map(|accumulator| (accumulator, f.add_param(blocks[0], f.signature().1[0])));
 
-    for &TailCall { call, gathering } in calls {
+    for tail @ &TailCall { call, gathering } in calls {
         let block = f.block_of(call).expect("it was found there");
         f.pop_inst(block);
         f.retain_insts(block, |inst| {
             inst != call && gathering.is_none_or(|(last, _)| inst != last)
         });
-        let (mut args, mut b) = (f.operands(call).to_vec(), Builder { loc: f.loc(call), f, block });
-        args.extend(gathered.map(|(accumulator, so_far)| {
-            gathering.map_or(so_far, |(_, more)| accumulator.gather(&mut b, so_far, more))
-        }));
+        let mut b = Builder { loc: f.loc(call), f, block };
+        let args = tail.next_args(&mut b, gathered);
         b.jump(staples.jump, blocks[0], &args);
     }
     if let Some((accumulator, so_far)) = gathered {

@@ -3,7 +3,8 @@
 use super::{Guard, Test};
 use ovir_core::{basic, compare, control};
 use ovir_direct::ops as direct;
-use ovir_ir::{Block, Function, Inst, NewInst, Op, Successor, Type, Value};
+use ovir_flow::split_edge;
+use ovir_ir::{Block, Function, Inst, NewInst, Op, Staples, Successor, Type, Value};
 use rustc_hash::FxHashMap;
 
 impl Guard {
@@ -97,11 +98,12 @@ impl Guard {
     }
 
     /// Puts the guard, as blocks, on the edge to one of a terminator's successors.
-    pub(super) fn branch(&self, f: &mut Function, successor: usize) {
+    pub(super) fn branch(&self, f: &mut Function, staples: Staples, successor: usize) {
         let (insts, condition, loading) = self.copy_test(f);
         let (header, loc) = (f.successors(self.entry)[successor], f.loc(self.entry));
         let region = f.region_of(header.block).expect("a successor is in a region");
-        let [test, then, otherwise, join] = [(); 4].map(|()| f.add_block(region));
+        let [test, then, otherwise] = [(); 3].map(|()| f.add_block(region));
+        let join = split_edge(f, staples, self.entry, successor);
         let bare = |block| Successor { block, arg_count: 0 };
 
         insts.into_iter().for_each(|inst| f.append(test, inst));
@@ -118,14 +120,6 @@ impl Guard {
         let results = self.fill(f, [then, otherwise], loading, &control::JUMP, &[to_join]);
         f.set_params(join, &results);
 
-        let (_, args) = f.successor_args(self.entry).nth(successor).expect("it was just read");
-        let mut operands = f.operands(self.entry).to_vec();
-        let args: Vec<_> = operands.drain(args).collect();
-        f.add(
-            join,
-            NewInst { operands: &args, successors: &[header], ..NewInst::new(&control::JUMP, loc) },
-        );
-        f.set_operands(self.entry, &operands);
         f.successors_mut(self.entry)[successor] = bare(test);
     }
 }

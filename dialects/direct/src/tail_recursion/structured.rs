@@ -1,7 +1,7 @@
 //! Tail recursion with no jump. The body becomes the test of a `while`, and a tail call leaves its
 //! arguments in variables, with a flag that asks for another trip.
 
-use super::{Accumulator, TailCall};
+use super::{Accumulator, TailCall, first_args};
 use crate::ops::{CONDITION, WHILE, YIELD};
 use ovir_calls::Slots;
 use ovir_flow::{Edit, Point, Variable};
@@ -20,7 +20,7 @@ pub(super) fn wrap(
     if !matches!(f.op(end).meaning, Meaning::Return) {
         return false;
     }
-    let (params, (param_types, result_types)) = (f.params(block).to_vec(), f.signature());
+    let (params, (_, result_types)) = (f.params(block).to_vec(), f.signature());
     let gathered =
         accumulator.map(|accumulator| (accumulator, f.add_param(block, result_types[0])));
     let carried = f.params(block).to_vec();
@@ -33,13 +33,8 @@ pub(super) fn wrap(
     f.append_block(test, block);
     let passed: Vec<_> = f.types(&carried).chain(result_types.iter().copied()).collect();
     let entry = f.add_block(body);
-    let mut args: Vec<_> = param_types.iter().map(|&ty| f.add_param(entry, ty)).collect();
-    for (&arg, param) in args.iter().zip(params) {
-        f.inherit_name(arg, param);
-        f.set_param_loc(arg, f.value_loc(param));
-    }
     let mut b = Builder { loc: f.loc(end), f, block: entry };
-    args.extend(accumulator.map(|accumulator| accumulator.start(&mut b, staples)));
+    let args = first_args(&mut b, staples, &params, accumulator);
     let round = b.region(&passed, |b, params| _ = b.inst(&YIELD, &params[..carried.len()], &[]));
     let op = b.with_regions(&WHILE, &args, &passed, &[test, round]);
     let (last_carried, results) = b.f.results(op).split_at(carried.len());
@@ -56,13 +51,10 @@ pub(super) fn wrap(
         nexts.iter().zip(values).for_each(|(next, &value)| next.write(b, value));
     };
     edit.build(Point::before(first), |b| set(b, false, &carried));
-    for &TailCall { call, gathering } in calls {
+    for tail @ &TailCall { call, gathering } in calls {
         let last = gathering.map_or(call, |(last, _)| last);
         let unused: Vec<_> = edit.build(Point::before(last), |b| {
-            let mut args = b.f.operands(call).to_vec();
-            args.extend(gathered.map(|(accumulator, so_far)| {
-                gathering.map_or(so_far, |(_, more)| accumulator.gather(b, so_far, more))
-            }));
+            let args = tail.next_args(b, gathered);
             set(b, true, &args);
             result_types.iter().map(|&ty| b.value(staples.undefined, &[], ty)).collect()
         });
